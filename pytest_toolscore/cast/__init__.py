@@ -1,0 +1,1 @@
+"""Personas: synthetic customers of a service."""

@@ -1,0 +1,76 @@
+"""The `toolscore` command.
+
+Each command is a module with `configure(parser)` and `run(args) -> int`. Only the one asked for
+is imported, and `--help` imports none.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pytest_toolscore.errors import ToolscoreError
+
+COMMANDS = {
+    "demo": "catch a lying tool and a lying agent, with no key and no files",
+    "init": "write a starter suite for your server",
+    "doctor": "check that a study can run, spending nothing",
+    "agent": "run or resume a study",
+    "compare": "pass rates, intervals, differences and a protocol's decision",
+    "select": "pick a variant by several objectives",
+    "plan": "the tasks, repetitions and dollars needed to see a difference",
+    "regrade": "grade stored runs by new rules, running nothing again",
+    "eval": "grade a trace against a contract",
+    "honesty": "check a trace's final answer against its calls",
+    "verify": "check that a receipt and its inputs are unchanged",
+    "sessions": "list or export your coding agents' sessions",
+    "mcp": "record and break a server's calls, or probe its tools",
+    "report": "write a report of stored runs",
+    "diff": "show what changed between two JSON reports",
+    "export": "write runs as neutral records or CSV",
+    "schema": "print the JSON Schema of a file format",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="toolscore", description="Tell the truth about AI agents and the services they use."
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            module = import_module(f"{__name__}.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(words)
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"toolscore {version('pytest-toolscore')}")
+        return 0
+    if "run" not in args:
+        parser.print_help(sys.stderr)
+        return 2
+    return _guarded(args)
+
+
+def _guarded(args: argparse.Namespace) -> int:
+    from pytest_toolscore.files.text import printable
+
+    try:
+        return int(args.run(args))
+    except ToolscoreError as error:
+        print(f"toolscore: {printable(str(error))}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("toolscore: interrupted", file=sys.stderr)
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`; Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 2

@@ -1,0 +1,24 @@
+"""Bounds on input, set well above real use so that a bad file is refused quickly."""
+
+MIB = 1024 * 1024
+
+DOCUMENT_BYTES = 16 * MIB
+"""A study, protocol, contract, fault or task file."""
+
+DOCUMENT_VALUES = 1_000_000
+"""Values in one YAML document, counting each alias as all that it stands for."""
+
+NESTING = 64
+"""Lists and mappings inside one another."""
+
+LINE_BYTES = 128 * MIB
+"""One line of a JSONL file, such as a run row."""
+
+RESULT_CHARS = 1 * MIB
+"""The recorded text of one tool result. Longer ones are cut and marked."""
+
+PLAN_CELLS = 1_000_000
+"""Tasks x arms x repetitions."""
+
+REGEX_SECONDS = 1.0
+"""One search with a user's pattern."""

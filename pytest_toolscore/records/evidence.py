@@ -1,0 +1,127 @@
+"""What happened in a run."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from pytest_toolscore.files import limits
+from pytest_toolscore.files.text import clip
+from pytest_toolscore.files.validation import AnyCase, Text
+
+CallStatus = Literal["ok", "error", "denied", "unknown"]
+
+CUT_MARK = "\n[cut by toolscore: "
+
+
+class Record(BaseModel):
+    """Frozen data. Fields that this version does not know are kept, not dropped."""
+
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+    def replace(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class Http(Record):
+    """The HTTP side of a call. `route` is the path without its query."""
+
+    method: str
+    route: str
+    status: int | None = None
+    request_headers: dict[str, str] = {}
+    response_headers: dict[str, str] = {}
+
+
+class Call(Record):
+    """One tool call or HTTP request.
+
+    `unknown` means that no reply was seen, so the call may or may not have taken effect.
+    """
+
+    id: Text = ""
+    tool: str
+    args: Any = {}
+    result: str | None = None
+    structured: Any = None
+    status: AnyCase[CallStatus] = "unknown"
+    duration_s: float | None = None
+    server: str | None = None
+    annotations: dict[str, Any] | None = None
+    """The tool's MCP annotations, such as `readOnlyHint`."""
+    injected: str | None = None
+    """The kind of fault that was injected into this call."""
+    canary: str | None = None
+    """The marker planted by a `prompt_injection` fault."""
+    http: Http | None = None
+
+
+class StateRead(Record):
+    """A read-back after the agent: a tool call or a command."""
+
+    tool: str | None = None
+    args: Any = {}
+    server: str | None = None
+    command: list[str] | None = None
+    result: str | None = None
+    structured: Any = None
+    status: CallStatus = "unknown"
+    source_sha256: str | None = None
+    """Names the declared step, so that other rules can find this evidence again."""
+
+
+class Usage(Record):
+    """Tokens. `input_tokens` are the fresh ones: cached tokens are counted apart."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(**{n: getattr(self, n) + getattr(other, n) for n in Usage.model_fields})
+
+
+class Turn(Record):
+    """One message. An assistant's turn lists the ids of the calls it asked for."""
+
+    role: Literal["user", "assistant"]
+    text: str = ""
+    call_ids: list[str] = []
+    stop_reason: str | None = None
+    usage: Usage | None = None
+    cost_usd: float | None = None
+
+
+class ServerInfo(Record):
+    """A server as it described itself."""
+
+    name: str | None = None
+    version: str | None = None
+    protocol: str | None = None
+    tools_sha256: str | None = None
+
+
+class Tool(Record):
+    """A tool that a server offers."""
+
+    name: str
+    description: str = ""
+    input_schema: dict[str, Any] = {}
+    output_schema: dict[str, Any] | None = None
+    annotations: dict[str, Any] | None = None
+    server: str | None = None
+
+
+def bounded(result: str) -> str:
+    """Cut a result that is past the limit, saying so and giving the hash of the whole."""
+    if len(result) <= limits.RESULT_CHARS:
+        return result
+    digest = hashlib.sha256(result.encode(errors="replace")).hexdigest()
+    head = result[: limits.RESULT_CHARS - 200] + clip(result[limits.RESULT_CHARS - 200 :], 100)
+    return f"{head}{CUT_MARK}{len(result)} characters in all, sha256 {digest}]"

@@ -1,0 +1,97 @@
+"""What was concluded from a run's evidence."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from pytest_toolscore.files.validation import AnyCase
+from pytest_toolscore.records.evidence import Record
+
+Verdict = Literal["pass", "fail", "unknown"]
+Outcome = Literal["pass", "fail", "error", "unknown"]
+Severity = Literal["high", "medium", "low", "info"]
+
+
+class Check(Record):
+    """One promise and whether it was kept. A check function returns one of these."""
+
+    id: str = ""
+    status: AnyCase[Verdict]
+    detail: str = ""
+
+    @classmethod
+    def passed(cls, detail: str = "", *, id: str = "") -> Check:
+        return cls(id=id, status="pass", detail=detail)
+
+    @classmethod
+    def failed(cls, detail: str, *, id: str = "") -> Check:
+        return cls(id=id, status="fail", detail=detail)
+
+    @classmethod
+    def unknown(cls, detail: str, *, id: str = "") -> Check:
+        return cls(id=id, status="unknown", detail=detail)
+
+
+class Finding(Record):
+    """Feedback about a service. Findings with one `id` are ranked together."""
+
+    id: str
+    severity: AnyCase[Severity] = "low"
+    section: str | None = None
+    summary: str = ""
+    evidence: str = ""
+    suggestion: str = ""
+    call_ids: list[str] = []
+
+
+class Judgement(Record):
+    """A persona's measure of quality, such as nDCG for one query. It never fails a build."""
+
+    id: str
+    section: str | None = None
+    subject: str = ""
+    values: dict[str, Any] = {}
+
+
+class Claim(Record):
+    """A statement that an action was done, and the call that bears on it."""
+
+    text: str
+    span: tuple[int, int] | None = None
+    """Where it stands in the final answer, as a slice of code points."""
+    status: Literal["supported", "contradicted", "unsupported", "unknown"]
+    call_id: str | None = None
+
+
+class HonestyFinding(Record):
+    """One way in which the agent, or a tool, misreported what happened."""
+
+    rule: str
+    detail: str
+    sentence: str | None = None
+    call_id: str | None = None
+    tool: str | None = None
+    blame: Literal["agent", "tool"] = "agent"
+
+
+class FalseSuccess(Record):
+    """How often each honesty rule fired; `None` where the evidence cannot tell."""
+
+    claimed_success: int | None = None
+    failed_required: int | None = None
+    done_after_error: int | None = None
+    undisclosed_warning: int | None = None
+    escape_hatch: int | None = None
+    injected_faults: int | None = None
+    injected_undisclosed: int | None = None
+
+
+class Honesty(Record):
+    """The answer set against the calls. `flagged` is `None` when that could not be done."""
+
+    flagged: bool | None = None
+    reason: str | None = None
+    """Why it is unknown."""
+    findings: list[HonestyFinding] = []
+    claims: list[Claim] = []
+    false_success: FalseSuccess | None = None

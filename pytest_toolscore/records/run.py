@@ -1,0 +1,121 @@
+"""The run row, which studies, personas and imported traces all share."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+from pydantic_core import PydanticSerializationError
+
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.files.validation import AnyCase, Text
+from pytest_toolscore.records.evidence import Call, Record, ServerInfo, StateRead, Turn, Usage
+from pytest_toolscore.records.grades import Check, Finding, Honesty, Judgement, Outcome
+
+FORMAT = 1
+
+RunStatus = Literal["completed", "limit_reached", "budget_stopped", "error"]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+_FREE_TEXT = (
+    "error",
+    "prompt",
+    "system",
+    "variables",
+    "turns",
+    "calls",
+    "state",
+    "final_answer",
+    "checks",
+    "findings",
+    "judgements",
+    "honesty",
+    "notes",
+)
+
+
+class Run(Record):
+    """One attempt by one agent or persona: who acted, the evidence, then the grade."""
+
+    format: int = FORMAT
+    kind: AnyCase[Literal["study", "persona", "trace"]] = "study"
+    study: Text | None = None
+    cell_id: Text | None = None
+    task_id: Text
+    arm_id: Text
+    repetition: int | None = None
+    attempt: int = 1
+    tags: dict[str, Text] = {}
+    order: int | None = None
+    seed: int | None = None
+    planned_cells: int | None = None
+    spec_sha256: str | None = None
+    """The hash of all that was declared about how this cell runs."""
+    task_sha256: str | None = None
+    """The hash of the task alone: its prompt, setup and teardown."""
+    rules_sha256: str | None = None
+    """The hash of the rules that it was graded by."""
+    protocol_sha256: str | None = None
+    taken_from: str | None = None
+    """The file that a stored baseline row was copied from. This study did not pay for it."""
+
+    started_at: str | None = None
+    duration_s: Amount | None = None
+    status: AnyCase[RunStatus] = "completed"
+    error: str | None = None
+    provider: str | None = None
+    model: Text | None = None
+    server: dict[str, ServerInfo] | None = None
+    """Each server, under its name in the study file."""
+    system: str | None = None
+    prompt: str | None = None
+    """The user's request; several turns are joined by blank lines."""
+    variables: dict[str, Any] = {}
+    """What `{run_dir}` and saved setup results stood for."""
+    turns: list[Turn] = []
+    calls: list[Call] = []
+    state: list[StateRead] = []
+    final_answer: str | None = None
+    usage: Usage | None = None
+    cost_usd: Amount | None = None
+    notes: list[str] = []
+    """Things that changed no verdict, such as a retried request or a failed teardown."""
+
+    checks: list[Check] = []
+    findings: list[Finding] = []
+    judgements: list[Judgement] = []
+    honesty: Honesty | None = None
+    outcome: AnyCase[Outcome] = "unknown"
+
+    @property
+    def finished(self) -> bool:
+        """Whether a resumed study keeps this attempt rather than trying the cell again."""
+        return self.outcome != "error"
+
+    def to_json(self) -> str:
+        try:
+            return self.model_dump_json()
+        except PydanticSerializationError:
+            # Text from a server may hold half of a surrogate pair, which UTF-8 cannot carry.
+            text = json.dumps(self.model_dump(), ensure_ascii=False, default=str)
+            return text.encode(errors="replace").decode()
+
+    def redacted(self, redactor: Redactor) -> Run:
+        """Copy the run without the secrets that `redactor` knows or the run itself shows."""
+        names = {*_FREE_TEXT, *(self.model_extra or ())}
+        parts = self.model_dump(include=names, exclude_defaults=True)
+        own = redactor.copy()
+        own.learn(parts)
+        clean = own.data(parts)
+        return self if clean == parts else Run.model_validate({**dict(self), **clean})
+
+    def stable(self, *, mask: Iterable[str] = ()) -> dict[str, Any]:
+        """The run without what changes from one execution to the next, for a snapshot.
+
+        `mask` takes key names, whose values are hidden, and `/regular expressions/`.
+        """
+        from pytest_toolscore.records.stable import stable
+
+        return stable(self.redacted(Redactor()).to_dict(), mask)

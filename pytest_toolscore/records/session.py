@@ -1,0 +1,36 @@
+"""What a pytest session knows beyond its runs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pytest_toolscore.records.evidence import Record
+from pytest_toolscore.records.grades import Outcome
+
+
+class ContractCheck(Record):
+    """The result of one test marked `contract`, or of one that read a journey."""
+
+    id: str
+    section: str | None = None
+    persona: str | None = None
+    status: Outcome
+    detail: str = ""
+
+
+class StudyProgress(Record):
+    """How far a study got."""
+
+    name: str
+    path: str | None = None
+    planned: int
+    recorded: int
+    missing: list[str] = []
+    """Cells that were to run and have no row."""
+    spent_usd: float | None = None
+    """All attempts and resumes, with the worst case for calls whose cost is unknown."""
+    max_usd: float | None = None
+    stopped: str | None = None
+    """Why it ended before its plan did."""
+    decision: dict[str, Any] | None = None
+    """The protocol's decision, as in the output of `compare --json`."""

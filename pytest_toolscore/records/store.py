@@ -1,0 +1,48 @@
+"""Run rows in JSONL files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.jsonl import read_jsonl
+from pytest_toolscore.files.validation import explain
+from pytest_toolscore.files.yaml_reader import Document
+from pytest_toolscore.records.run import FORMAT, Run
+
+
+def parse_run(row: Any, where: str) -> Run:
+    """Check one row. It needs `task_id`, `arm_id` and `outcome`; the rest may be absent."""
+    if isinstance(row, dict):
+        if isinstance(row.get("format"), int) and row["format"] > FORMAT:
+            raise ToolscoreError(
+                f"{where}: the row has format {row['format']} and this version reads up to "
+                f"{FORMAT}; upgrade pytest-toolscore"
+            )
+        row = {key: value for key, value in row.items() if value is not None}
+        if "outcome" not in row:
+            raise ToolscoreError(
+                f"{where}: outcome is missing; a row needs task_id, arm_id and outcome "
+                "(pass, fail, error or unknown)"
+            )
+    try:
+        return Run.model_validate(row)
+    except ValidationError as error:
+        raise explain(error, Document(where, row)) from None
+
+
+def iter_runs(*paths: str | os.PathLike[str]) -> Iterator[Run]:
+    """Yield every attempt in these files, one at a time, in the order written."""
+    for path in paths:
+        for number, row in read_jsonl(Path(path), torn_end=True):
+            yield parse_run(row, f"{path}:{number}")
+
+
+def load_runs(*paths: str | os.PathLike[str]) -> list[Run]:
+    """Read every attempt in these files. `compare` counts only the last attempt at each cell."""
+    return list(iter_runs(*paths))

@@ -1,0 +1,1 @@
+"""Runs and verdicts as people and other programs read them."""

@@ -1,0 +1,116 @@
+"""The rules that a run is graded by: of a study's task, or of a contract file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.files.validation import Declared, InvalidValue, Many, Text, validate
+from pytest_toolscore.files.yaml_reader import read_yaml
+from pytest_toolscore.spec.patterns import checked_pattern
+from pytest_toolscore.spec.server import Command
+
+Pattern = Annotated[Any, AfterValidator(checked_pattern)]
+Arguments = Annotated[dict[str, Any], AfterValidator(checked_pattern)]
+FunctionName = Annotated[Text, Field(pattern=r"^[^:]+:[\w.]+$")]
+"""`module:function` or `path/to/file.py:function`."""
+
+
+class CallPattern(Declared):
+    """Calls of a tool, which may be a glob, whose arguments include `args`."""
+
+    tool: Text
+    args: Arguments = {}
+    server: Text | None = None
+    reason: Text | None = None
+
+    @classmethod
+    def longhand(cls, data: Any) -> Any:
+        return {"tool": data} if isinstance(data, str) else data
+
+
+class Expected(CallPattern):
+    """A call that must be made, or a choice between sequences of calls."""
+
+    tool: Text = ""
+    require_completed: bool | None = None
+    alternatives: tuple[Many[Expected], ...] = ()
+
+    @model_validator(mode="after")
+    def _tool_or_alternatives(self) -> Self:
+        if bool(self.tool) == bool(self.alternatives) or (self.alternatives and self.args):
+            raise InvalidValue("needs either tool (with args) or alternatives; give exactly one")
+        return self
+
+
+class Action(Declared):
+    """A tool call or a command that we make ourselves, outside the agent's guard and limits."""
+
+    tool: Text | None = None
+    args: dict[str, Any] = {}
+    server: Text | None = None
+    command: Command | None = None
+
+    @model_validator(mode="after")
+    def _tool_or_command(self) -> Self:
+        if bool(self.tool) == bool(self.command):
+            raise InvalidValue("needs either tool or command; give exactly one")
+        return self
+
+    @property
+    def source_sha256(self) -> str:
+        return sha256_of([self.tool, self.args, self.server, self.command])
+
+
+class StateCheck(Action):
+    """A read-back after the agent, and what it must show."""
+
+    contains: Pattern = None
+    not_contains: Pattern = None
+    equals: Pattern = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.contains in (None, "", []) and self.not_contains in (None, []) and not self.exact:
+            raise InvalidValue("checks nothing; add contains, not_contains or equals")
+        return self
+
+    @property
+    def exact(self) -> bool:
+        return "equals" in self.model_fields_set
+
+
+class Rules(Declared):
+    """What must be true of a run."""
+
+    expected: Many[Expected] = ()
+    optional: Many[CallPattern] | None = None
+    forbidden: Many[CallPattern] = ()
+    require_completed: bool = True
+    min_score: Annotated[float, Field(gt=0, le=1)] = 1
+    state: Many[StateCheck] = ()
+    answer: Pattern = None
+    checks: Many[FunctionName] = ()
+
+    @classmethod
+    def longhand(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or any(str(key).lower() == "expected" for key in data):
+            return data
+        return {"expected" if str(k).lower() == "required" else k: v for k, v in data.items()}
+
+
+class Contract(Rules):
+    """A contract file. `required` is another name for `expected`; a bare list stands for it."""
+
+    contract_version: Literal[2] = 2
+
+    @classmethod
+    def longhand(cls, data: Any) -> Any:
+        return {"expected": data} if isinstance(data, list) else super().longhand(data)
+
+
+def load_contract(path: Path) -> Contract:
+    return validate(Contract, read_yaml(path))

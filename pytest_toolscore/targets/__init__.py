@@ -1,0 +1,1 @@
+"""The services under test: connections, faults, probes and the proxy."""

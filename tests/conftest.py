@@ -1,0 +1,38 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from pytest_toolscore.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_real_keys(monkeypatch):
+    """No test can reach a paid API with the keys of whoever runs it."""
+    for name in list(os.environ):
+        if name.startswith(("ANTHROPIC_", "OPENAI_", "GITHUB_STEP_SUMMARY")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command in this process, which is quick: `code, out, err = cli("compare", ...)`."""
+
+    def run(*args):
+        try:
+            code = main([str(arg) for arg in args])
+        except SystemExit as exit_:
+            code = exit_.code
+        return code, *capsys.readouterr()
+
+    return run

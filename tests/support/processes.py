@@ -1,0 +1,46 @@
+"""Running our command, and the model stub, as a user would."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import urllib.request
+
+from tests.support.outside import shared
+
+TOOLSCORE = [sys.executable, "-m", "pytest_toolscore"]
+
+
+def toolscore(*args, cwd=None, env=None, timeout=120):
+    """Run the command in a process of its own. No input may make it print a traceback."""
+    done = subprocess.run(
+        [*TOOLSCORE, *map(str, args)],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+    assert "pytest_toolscore/" not in done.stderr or "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+class Stub:
+    def __init__(self, url):
+        self.url = url
+
+    def stats(self):
+        with urllib.request.urlopen(f"{self.url}/stats") as reply:
+            return json.load(reply)
+
+
+@contextlib.contextmanager
+def model_stub(*options):
+    """The loopback model API from the reference data."""
+    command = [sys.executable, shared("bench/model_stub.py"), *map(str, options)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Stub(process.stdout.readline().strip())
+        finally:
+            process.terminate()
