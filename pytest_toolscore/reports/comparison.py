@@ -1,0 +1,138 @@
+"""A comparison and a decision as terminal text. No line is wrapped or cut."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from pytest_toolscore.reports.columns import columns, one_line
+from pytest_toolscore.stats.comparison import Comparison
+from pytest_toolscore.stats.decision import Decision
+from pytest_toolscore.stats.differences import Difference, Winner
+from pytest_toolscore.stats.intervals import Interval
+from pytest_toolscore.stats.significance import fewest_tasks
+from pytest_toolscore.stats.variants import Variant
+from pytest_toolscore.stats.wording import count, dollars, figure, listed, p_value, percent
+
+_MOST_CELLS = 50
+
+
+def comparison_text(comparison: Comparison) -> str:
+    several = len(comparison.differences) > 1
+    sections = [
+        _table(comparison.variants, comparison.k),
+        _legend(comparison),
+        *(list(_difference(d, comparison, several)) for d in comparison.differences),
+        list(_remarks(comparison)),
+    ]
+    several = sum(len(group.differences) for group in comparison.groups) > 1
+    for group in comparison.groups:
+        lines = _table(group.variants, comparison.k)
+        lines += [line for d in group.differences for line in _difference(d, comparison, several)]
+        sections.append([f"{comparison.by} = {group.value}", *(f"  {line}" for line in lines)])
+    if comparison.decision:
+        sections.append(decision_text(comparison.decision).split("\n"))
+    return "\n\n".join("\n".join(map(one_line, lines)) for lines in sections if lines)
+
+
+def decision_line(decision: Decision) -> str:
+    arms = decision.candidate + (f" vs {decision.baseline}" if decision.baseline else "")
+    edited = ", edited after the runs" if decision.protocol_changed else ""
+    return one_line(
+        f"Decision ({arms}): {decision.decision} "
+        f"({decision.question}; protocol sha256 {decision.protocol_sha256}{edited})"
+    )
+
+
+def decision_text(decision: Decision) -> str:
+    """The decision line, then each rule and whatever limits the decision."""
+    lines = [decision_line(decision)]
+    rules = [(rule.status, rule.id, rule.detail) for rule in decision.rules]
+    lines += [f"  {line}" for line in columns(rules)]
+    if decision.stopped_after_pairs:
+        pairs = count(decision.stopped_after_pairs, "pair")
+        lines.append(f"  The sequential test decided after {pairs}; the rest was not needed.")
+    if decision.protocol_changed:
+        lines.append(
+            "  Warning: the protocol changed after the runs, so these rules were not declared "
+            f"in advance. The rows record sha256 {listed(decision.recorded_sha256)}."
+        )
+    elif not decision.recorded_sha256:
+        lines.append("  The rows record no protocol, so nothing shows that it preceded the runs.")
+    return "\n".join(map(one_line, lines))
+
+
+def _bounds(interval: Interval | None) -> str:
+    return f"[{percent(interval[0])}, {percent(interval[1])}]" if interval else "unknown"
+
+
+def _table(variants: Sequence[Variant], k: int) -> list[str]:
+    head = ["variant", "N", "pass/fail/error/unknown", "on these tasks", "on tasks like these"]
+    rows = [[*head, f"pass^{k}", "false success", "cost a run", "latency"]]
+    for v in variants:
+        means = [
+            figure(metric, getattr(v, metric)) + (f" ({known} of {v.n})" if 0 < known < v.n else "")
+            for metric, known in v.measured.items()
+        ]
+        counts = "/".join(map(str, v.counts.values()))
+        rate = f"{percent(v.pass_rate)} {_bounds(v.interval)}"
+        by_task = f"{_bounds(v.task_interval)}, {count(v.tasks, 'task')}"
+        rows.append([v.variant, str(v.n), counts, rate, by_task, percent(v.pass_hat_k), *means])
+    return columns(rows)
+
+
+def _legend(comparison: Comparison) -> list[str]:
+    level, k = f"{100 * (1 - comparison.alpha):g}%", comparison.k
+    return [
+        f"On these tasks: the pass rate, and its {level} interval if the same tasks ran again.",
+        f"On tasks like these: the {level} interval for new tasks of the same kind.",
+        f"pass^{k}: the chance that {count(k, 'run')} of a task will all pass.",
+    ]
+
+
+def _difference(d: Difference, comparison: Comparison, several: bool) -> Iterator[str]:
+    def evidence(test: str, p: float | None, adjusted: float | None) -> str:
+        return f"{test}, {p_value(p)}" + (f"; {p_value(adjusted)} after Holm" if several else "")
+
+    def words(winner: Winner) -> str:
+        return {"a_better": f"{d.a} is better", "b_better": f"{d.b} is better"}.get(winner, winner)
+
+    pooled = evidence("Fisher", d.fisher_p, d.fisher_p_holm)
+    paired = evidence("paired test", d.task_p, d.task_p_holm)
+    if not d.enough_runs:
+        pooled += f"; too few runs: each variant needs {comparison.min_n}"
+    if d.shared_tasks < (least := fewest_tasks(comparison.alpha)):
+        paired = f"too few tasks to generalise: {d.shared_tasks} in common, and {least} are needed"
+    elif not d.enough_runs:
+        paired += "; too few runs"
+    yield f"{d.b} vs {d.a}: {100 * d.difference:+.3g} points"
+    yield f"  on these tasks:       {words(d.verdict)} ({pooled})"
+    yield f"  on tasks like these:  {words(d.task_verdict)} ({paired})"
+    if d.largest_gaps:
+        gaps = [f"{gap.task} ({percent(gap.b)} vs {percent(gap.a)})" for gap in d.largest_gaps]
+        yield f"  they differ most on:  {listed(gaps)}"
+
+
+def _remarks(comparison: Comparison) -> Iterator[str]:
+    for variant in comparison.variants:
+        if variant.always_fail:
+            yield f"{variant.variant} always fails: {listed(variant.always_fail)}"
+    least = fewest_tasks(comparison.alpha)
+    if not comparison.differences and any(v.tasks < least for v in comparison.variants):
+        yield f"Too few tasks to generalise: that takes at least {least}."
+    for name, errors in comparison.retried_errors.items():
+        yield f"{name}: {count(errors, 'error')} retried; the last attempt counts, all were paid for."
+    if comparison.spent_usd:
+        known = all(v.measured["cost"] == v.n for v in comparison.variants)
+        total = dollars(sum(comparison.spent_usd.values()))
+        yield f"All attempts together cost {'' if known else 'at least '}{total}."
+    coverage = comparison.coverage
+    if coverage.missing and not (comparison.decision and comparison.decision.stopped_after_pairs):
+        names = listed(coverage.missing_cells, _MOST_CELLS)
+        if unnamed := coverage.missing - len(coverage.missing_cells):
+            names += f"{', and ' if names else ''}{unnamed:,} that these rows cannot name"
+        yield f"Warning: {coverage.missing:,} missing of {coverage.planned:,} planned cells: {names}"
+    if doubled := coverage.doubled_cells:
+        cells = count(len(doubled), "doubled cell")
+        yield f"Warning: {cells}, each counted once: {listed(doubled, _MOST_CELLS)}"
+    for warning in comparison.warnings:
+        yield f"Warning: {warning}"

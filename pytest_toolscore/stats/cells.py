@@ -1,0 +1,164 @@
+"""Reducing a stream of rows to one small record for each cell."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import show, suggest
+from pytest_toolscore.records import Outcome, Run
+from pytest_toolscore.records.store import parse_run
+
+Row = Run | Mapping[str, Any]
+
+UNLABELLED = "(none)"
+"""The variant or group of a row that lacks the key."""
+
+
+class Origin(NamedTuple):
+    """What a run was declared by. The repetitions of a task and arm share one of these."""
+
+    kind: str
+    study: str | None
+    arm: str
+    planned_cells: int | None
+    spec_sha256: str | None
+    task_sha256: str | None
+    rules_sha256: str | None
+    protocol_sha256: str | None
+    stored: bool
+
+
+class Cell(NamedTuple):
+    """All that the statistics need of one run."""
+
+    id: str | None
+    origin: Origin
+    variant: str
+    group: str
+    task: str
+    repetition: int | None
+    order: int | None
+    attempt: int
+    started_at: str
+    outcome: Outcome
+    cut_short: bool
+    """The budget ended it, so it says nothing about the agent."""
+    false_success: bool | None
+    cost: float | None
+    latency: float | None
+
+    @classmethod
+    def of(cls, run: Run, variant_key: str = "arm_id", by: str | None = None) -> Cell:
+        counts = run.honesty.false_success if run.honesty else None
+        claimed = counts.claimed_success if counts else None
+        hashes = run.spec_sha256, run.task_sha256, run.rules_sha256, run.protocol_sha256
+        stored = run.taken_from is not None
+        return cls(
+            id=run.cell_id,
+            origin=Origin(run.kind, run.study, run.arm_id, run.planned_cells, *hashes, stored),
+            variant=_label(_field(run, variant_key), run.tags.get(variant_key)),
+            group=_label(run.tags.get(by), _field(run, by)) if by else UNLABELLED,
+            task=sys.intern(run.task_id),
+            repetition=run.repetition,
+            order=run.order,
+            attempt=run.attempt,
+            started_at=run.started_at or "",
+            outcome=run.outcome,
+            cut_short=run.status == "budget_stopped",
+            false_success=None if claimed is None else claimed > 0,
+            cost=run.cost_usd,
+            latency=run.duration_s,
+        )
+
+
+@dataclass
+class Table:
+    """The attempt that counts at each cell, with the cost of all its attempts."""
+
+    cells: list[Cell] = field(default_factory=list)
+    replaced: list[Cell] = field(default_factory=list)
+    """Attempts that a later one took the place of."""
+    doubled: list[str] = field(default_factory=list)
+    personas_left_out: int = 0
+    spent: dict[str, float] = field(default_factory=dict)
+    """Every known cost, for each variant that has one."""
+
+
+def tabulate(rows: Iterable[Row], *, variant_key: str = "arm_id", by: str | None = None) -> Table:
+    """Read the rows once. Rows without a `cell_id` each count as a run of their own."""
+    origins: dict[Origin, Origin] = {}
+    keys = set(Run.model_fields)
+    attempts = []
+    for number, row in enumerate(rows, 1):
+        run = row if isinstance(row, Run) else parse_run(_plain(row), f"row {number}")
+        cell = Cell.of(run, variant_key, by)
+        attempts.append(cell._replace(origin=origins.setdefault(cell.origin, cell.origin)))
+        keys.update(run.tags, run.model_extra or ())
+    for key, labels in (
+        (variant_key, {cell.variant for cell in attempts}),
+        (by, {cell.group for cell in attempts}),
+    ):
+        if key and labels == {UNLABELLED}:
+            cure = suggest(key, sorted(keys - {key}))
+            raise ToolscoreError(f"no row has a value for the field or tag {show(key)}; {cure}")
+    agents = [cell for cell in attempts if cell.origin.kind != "persona"] or attempts
+    table = _last_attempts(agents)
+    table.personas_left_out = len(attempts) - len(agents)
+    return table
+
+
+def _last_attempts(attempts: Iterable[Cell]) -> Table:
+    table = Table()
+    histories: dict[object, list[Cell]] = defaultdict(list)
+    for number, cell in enumerate(attempts):
+        histories[(cell.origin.study, cell.id, cell.variant) if cell.id else number].append(cell)
+    costs: dict[str, list[float]] = defaultdict(list)
+    while histories:
+        _, history = histories.popitem()
+        last = history[0]
+        if len({cell.attempt for cell in history}) < len(history):
+            table.doubled.append(str(last.id))
+        if len(history) > 1:
+            # The same row read twice was paid for once; a cell that ran twice was paid for twice.
+            history = sorted(set(history), key=lambda c: (c.attempt, c.started_at, repr(c)))
+            *earlier, last = history
+            table.replaced += earlier
+        paid = [cell.cost for cell in history if cell.cost is not None]
+        costs[last.variant] += paid
+        if len(paid) > 1 and last.cost is not None:
+            last = last._replace(cost=math.fsum(paid))
+        table.cells.append(last)
+    table.doubled.sort()
+    table.spent = {variant: math.fsum(paid) for variant, paid in costs.items() if paid}
+    return table
+
+
+def _plain(row: object) -> object:
+    return dict(row) if isinstance(row, Mapping) else row
+
+
+def _field(run: Run, path: str) -> Any:
+    """Look up a field such as `model` or `server.notes.version`."""
+    value: Any = run
+    for name in path.split("."):
+        if isinstance(value, BaseModel):
+            value = vars(value).get(name, (value.model_extra or {}).get(name))
+        else:
+            value = value.get(name) if isinstance(value, Mapping) else None
+    return value
+
+
+def _label(*choices: Any) -> str:
+    value = next((choice for choice in choices if choice is not None), UNLABELLED)
+    if not isinstance(value, str):
+        value = json.dumps(value, sort_keys=True, default=lambda record: record.to_dict())
+    return sys.intern(value)

@@ -1,0 +1,157 @@
+"""Comparing variants: the figures of each, their differences, and a protocol's decision."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations, islice
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import show, suggest
+from pytest_toolscore.records import Record
+from pytest_toolscore.spec.protocol import (
+    DEFAULT_ALPHA,
+    DEFAULT_K,
+    DEFAULT_MIN_RUNS,
+    Protocol,
+    load_protocol,
+)
+from pytest_toolscore.stats.cells import Row, Table, tabulate
+from pytest_toolscore.stats.coverage import Coverage, coverage_of, mixtures
+from pytest_toolscore.stats.decision import Decision, decide_on
+from pytest_toolscore.stats.differences import Difference, differences_of
+from pytest_toolscore.stats.metrics import Sample, samples_of
+from pytest_toolscore.stats.variants import Variant, summarise
+from pytest_toolscore.stats.wording import count, listed
+
+_MOST_PAIRS = 5000
+
+
+class Group(Record):
+    """The comparison among the runs that share one value of a tag."""
+
+    value: str
+    variants: list[Variant]
+    differences: list[Difference]
+
+
+class Comparison(Record):
+    """What `compare` finds. `to_dict()` is the output of `toolscore compare --json`."""
+
+    variants: list[Variant]
+    differences: list[Difference]
+    decision: Decision | None
+    k: int
+    alpha: float
+    min_n: int
+    by: str | None
+    groups: list[Group]
+    coverage: Coverage
+    retried_errors: dict[str, int]
+    """For each variant, the attempts that ended in an error and were made again."""
+    spent_usd: dict[str, float]
+    """For each variant with any known cost, the sum over all attempts."""
+    warnings: list[str]
+
+
+def compare(
+    runs: Iterable[Row],
+    *,
+    k: int = DEFAULT_K,
+    min_n: int = DEFAULT_MIN_RUNS,
+    alpha: float | None = None,
+    baseline: str | None = None,
+    variant_key: str = "arm_id",
+    by: str | None = None,
+    protocol: Protocol | str | os.PathLike[str] | None = None,
+) -> Comparison:
+    """Compare runs or plain rows in one pass, counting the last attempt at each cell.
+
+    With a `baseline`, every other variant is set against it; without one, against each other.
+    `baseline` and `alpha` default to the protocol's. Intervals are at the level 1 - alpha.
+    """
+    if protocol is not None and not isinstance(protocol, Protocol):
+        protocol = load_protocol(protocol)
+    if alpha is None:
+        alpha = protocol.alpha if protocol else DEFAULT_ALPHA
+    check_settings(k=k, alpha=alpha, min_n=min_n)
+    table = tabulate(runs, variant_key=variant_key, by=by)
+    samples, coverage = samples_of(table.cells), coverage_of(table)
+    require_variant(samples, "the baseline", baseline)
+    if protocol and not coverage.missing:
+        require_variant(samples, "the protocol's baseline", protocol.baseline)
+        require_variant(samples, "the protocol's candidate", protocol.candidate)
+    if baseline is None and protocol and protocol.baseline in samples:
+        baseline = protocol.baseline
+    retried = Counter(cell.variant for cell in table.replaced if cell.outcome == "error")
+    return Comparison(
+        variants=[summarise(sample, k=k, alpha=alpha) for sample in samples.values()],
+        differences=differences_of(_pairs(samples, baseline), alpha=alpha, min_n=min_n),
+        decision=decide_on(protocol, table) if protocol else None,
+        k=k,
+        alpha=alpha,
+        min_n=min_n,
+        by=by,
+        groups=_groups(table, baseline, k=k, alpha=alpha, min_n=min_n) if by else [],
+        coverage=coverage,
+        retried_errors=dict(sorted(retried.items())),
+        spent_usd=dict(sorted(table.spent.items())),
+        warnings=[*mixtures(table.cells), *_unevenness(table, samples, k)],
+    )
+
+
+def check_settings(*, k: int = 1, alpha: float = DEFAULT_ALPHA, min_n: int = 0) -> None:
+    if k < 1:
+        raise ToolscoreError(f"k is {k}; it counts runs, so give 1 or more")
+    if not 1e-12 <= alpha <= 0.5:
+        raise ToolscoreError(f"alpha is {alpha}; give a chance above 0 and up to 0.5, like 0.05")
+    if min_n < 0:
+        raise ToolscoreError(f"min-n is {min_n}; it counts runs, so give 0 or more")
+
+
+def require_variant(samples: dict[str, Sample], role: str, name: str | None) -> None:
+    if name is not None and name not in samples:
+        raise ToolscoreError(f"{role} is {show(name)}, which no row has; {suggest(name, samples)}")
+
+
+def _pairs(samples: dict[str, Sample], baseline: str | None) -> list[tuple[Sample, Sample]]:
+    if baseline is not None:
+        others = [sample for name, sample in samples.items() if name != baseline]
+        return [(samples[baseline], other) for other in others] if baseline in samples else []
+    if len(samples) * (len(samples) - 1) // 2 > _MOST_PAIRS:
+        raise ToolscoreError(
+            f"{len(samples):,} variants make more than {_MOST_PAIRS:,} pairs; name a baseline"
+        )
+    return list(combinations(samples.values(), 2))
+
+
+def _groups(table: Table, baseline: str | None, *, k: int, alpha: float, min_n: int) -> list[Group]:
+    cells = defaultdict(list)
+    for cell in table.cells:
+        cells[cell.group].append(cell)
+    groups = {value: samples_of(cells[value]) for value in sorted(cells)}
+    pairs = {value: _pairs(samples, baseline) for value, samples in groups.items()}
+    # One family over all groups: slicing must not buy extra chances of a winner.
+    family = [pair for own in pairs.values() for pair in own]
+    tested = iter(differences_of(family, alpha=alpha, min_n=min_n))
+    return [
+        Group(
+            value=value,
+            variants=[summarise(sample, k=k, alpha=alpha) for sample in samples.values()],
+            differences=list(islice(tested, len(pairs[value]))),
+        )
+        for value, samples in groups.items()
+    ]
+
+
+def _unevenness(table: Table, samples: dict[str, Sample], k: int) -> Iterator[str]:
+    tasks = {cell.task for cell in table.cells}
+    for name, sample in samples.items():
+        if absent := sorted(tasks - sample.tasks.keys()):
+            yield f"{name} has no run of {listed(absent)}, so pooled rates cover different tasks."
+        short = [task for task, (_, runs) in sample.tasks.items() if runs < k]
+        if 0 < len(short) < len(sample.tasks):
+            yield f"pass^{k} of {name} leaves out tasks with fewer than {k} runs: {listed(short)}."
+    if table.personas_left_out:
+        yield f"Left out {count(table.personas_left_out, 'persona run')}: personas are not variants."
