@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator, model_validator
 
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.files.text import show
 from pytest_toolscore.files.validation import AnyCase, Declared, InvalidValue, Many, Text
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+_VARIABLE_NAME = re.compile(r"(?:\$\{?)?([A-Za-z_]\w*)\}?", re.ASCII)
+_NOT_EXTRA = {
+    "would lift the cap on output; set max_output_tokens instead": (
+        "max_tokens max_output_tokens max_completion_tokens max_new_tokens n_predict"
+    ),
+    "is written by toolscore; use model, system and the task's prompt": (
+        "model system instructions messages input tools functions stream background"
+    ),
+    "can cost more than the budget reserves for a request; remove it": (
+        "n best_of prediction audio modalities web_search_options mcp_servers container plugins "
+        "previous_response_id conversation prompt context_management models fallbacks"
+    ),
+}
 
 
 class Pricing(Declared):
@@ -71,3 +88,39 @@ class ModelSettings(Declared):
     """The rows that the replay provider plays."""
     mask: Many[Text] = ()
     """Keys and `/patterns/` that may differ between a recording and its replay."""
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _names_a_variable(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        found = _VARIABLE_NAME.fullmatch(value.strip())
+        if not found or Redactor().text(value) != value:
+            # The value is not shown, as it may well be the key.
+            raise InvalidValue(
+                "is not the name of an environment variable; export the key, and name it here"
+            )
+        return found[1]
+
+    @field_validator("extra")
+    @classmethod
+    def _keeps_the_worst_case(cls, extra: dict[str, Any]) -> dict[str, Any]:
+        for problem, keys in _NOT_EXTRA.items():
+            for key in keys.split():
+                if key in extra:
+                    raise InvalidValue(problem, key)
+        return extra
+
+    @field_validator("mask")
+    @classmethod
+    def _patterns_compile(cls, mask: tuple[str, ...]) -> tuple[str, ...]:
+        for position, entry in enumerate(mask):
+            if len(entry) > 2 and entry[0] == entry[-1] == "/":
+                try:
+                    re.compile(entry[1:-1])
+                except (re.error, OverflowError, RecursionError) as error:
+                    raise InvalidValue(
+                        f"is {show(entry)}, not a regular expression ({error}); correct it",
+                        position,
+                    ) from None
+        return mask

@@ -1,0 +1,171 @@
+"""The providers by name. Nothing here imports an SDK or touches the network."""
+
+from __future__ import annotations
+
+import ipaddress
+import os
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.files.text import show, suggest
+from pytest_toolscore.providers.base import Provider
+from pytest_toolscore.spec.model import ModelSettings
+from pytest_toolscore.spec.placeholders import from_environment
+
+
+@dataclass(frozen=True)
+class Api:
+    """A paid provider. Classes are named as `module:Class`, and loaded when it is used."""
+
+    wire: str
+    client: str
+    install: str
+    key_env: str
+    url_env: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Free:
+    """A provider that calls no model. Its class takes the settings, a folder and a redactor."""
+
+    provider: str
+
+
+_OPENAI = Api(
+    wire="pytest_toolscore.providers.wires.responses:Responses",
+    client="openai:AsyncOpenAI",
+    install="pytest-toolscore[openai]",
+    key_env="OPENAI_API_KEY",
+    url_env="OPENAI_BASE_URL",
+    url="https://api.openai.com/v1",
+)
+
+PROVIDERS: Mapping[str, Api | Free] = {
+    "anthropic": Api(
+        wire="pytest_toolscore.providers.wires.messages:Messages",
+        client="anthropic:AsyncAnthropic",
+        install="anthropic",
+        key_env="ANTHROPIC_API_KEY",
+        url_env="ANTHROPIC_BASE_URL",
+        url="https://api.anthropic.com",
+    ),
+    "openai": _OPENAI,
+    "openai-chat": replace(_OPENAI, wire="pytest_toolscore.providers.wires.chat:Chat"),
+    "scripted": Free("pytest_toolscore.providers.scripted:Scripted"),
+    "replay": Free("pytest_toolscore.providers.replay:Replay"),
+}
+
+
+def open_provider(
+    settings: ModelSettings,
+    *,
+    folder: Path,
+    redactor: Redactor,
+    allow_unknown_price: bool = False,
+    environ: Mapping[str, str] = os.environ,
+) -> Provider:
+    """Make a provider, refusing now whatever would make each of its runs fail."""
+    entry = _entry(settings)
+    if isinstance(entry, Free):
+        free: Provider = pkgutil.resolve_name(entry.provider)(settings, folder, redactor)
+        return free
+
+    from pytest_toolscore.providers.endpoint import Endpoint
+    from pytest_toolscore.providers.hosted import Hosted
+    from pytest_toolscore.providers.prices import UnknownPrice, find_price
+
+    if not settings.model:
+        raise ToolscoreError(f"provider {settings.provider} needs a model; add model: NAME")
+    package = entry.client.partition(":")[0]
+    if find_spec(package) is None:
+        raise ToolscoreError(
+            f"provider {settings.provider} needs the {package} package; "
+            f"run: pip install '{entry.install}'"
+        )
+    url = base_url(settings, environ, redactor)
+    key = _key(settings, entry, environ, redactor)
+    try:
+        price = find_price(settings, url)
+    except UnknownPrice:
+        if not allow_unknown_price:
+            raise
+        price = None
+    endpoint = Endpoint(entry.client, url, key, local=_is_loopback(url), redactor=redactor)
+    wire = pkgutil.resolve_name(entry.wire)(settings, url)
+    return Hosted(wire, endpoint, price)
+
+
+def is_paid(settings: ModelSettings) -> bool:
+    return isinstance(_entry(settings), Api)
+
+
+def key_name(settings: ModelSettings, environ: Mapping[str, str] = os.environ) -> str | None:
+    """Name the variable that must hold a key. A free or loopback provider needs none."""
+    entry = _entry(settings)
+    if isinstance(entry, Free):
+        return None
+    if settings.api_key_env:
+        return settings.api_key_env
+    return None if _is_loopback(base_url(settings, environ, Redactor())) else entry.key_env
+
+
+def base_url(settings: ModelSettings, environ: Mapping[str, str], redactor: Redactor) -> str:
+    """Find where a paid provider's requests go: by the file, the environment or the vendor."""
+    entry = _entry(settings)
+    assert isinstance(entry, Api)
+    if settings.base_url:
+        place, url = "base_url", from_environment(settings.base_url, environ, redactor).strip()
+    else:
+        place, url = entry.url_env, environ.get(entry.url_env, "").strip() or entry.url
+    redactor.add_setting("url", url)
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable():
+        raise ToolscoreError(
+            f"{place} is {show(redactor.text(url))}; write a whole URL, such as {entry.url}"
+        )
+    return url
+
+
+def _entry(settings: ModelSettings) -> Api | Free:
+    if settings.provider is None:
+        raise ToolscoreError(f"provider is missing; use one of {', '.join(PROVIDERS)}")
+    if settings.provider not in PROVIDERS:
+        raise ToolscoreError(
+            f"provider is {show(settings.provider)}; {suggest(settings.provider, PROVIDERS)}"
+        )
+    return PROVIDERS[settings.provider]
+
+
+def _key(
+    settings: ModelSettings, api: Api, environ: Mapping[str, str], redactor: Redactor
+) -> str | None:
+    name = settings.api_key_env or api.key_env
+    key = environ.get(name, "").strip()
+    redactor.add(key)
+    if not key and key_name(settings, environ):
+        raise ToolscoreError(
+            f"{settings.provider} model {show(settings.model)} needs a key, and {name} is not "
+            "set; export it, or name another variable with api_key_env"
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise ToolscoreError(f"{name} holds a character that no key has; export it again")
+    return key or None
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

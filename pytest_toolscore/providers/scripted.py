@@ -1,0 +1,66 @@
+"""The free provider, which plays the turns written in a task's `script`."""
+
+from __future__ import annotations
+
+import itertools
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.providers.base import Account, Bill, Opening, Reply, ToolRequest
+from pytest_toolscore.records import Call, Check
+from pytest_toolscore.spec.model import ModelSettings
+from pytest_toolscore.spec.placeholders import fill, fill_text
+
+
+class Scripted:
+    def __init__(self, settings: ModelSettings, folder: Path, redactor: Redactor) -> None:
+        """A script comes with each opening, so there is nothing to set up."""
+
+    def start(self, opening: Opening) -> _Performance:
+        return _Performance(opening)
+
+    async def warm_up(self) -> None:
+        pass
+
+    async def aclose(self) -> None:
+        pass
+
+
+class _Performance:
+    def __init__(self, opening: Opening) -> None:
+        self.bill = Bill()
+        self._steps = deque(opening.script)
+        self._variables = opening.variables
+        self._numbers = itertools.count(1)
+        self._failed = False
+
+    def say(self, text: str) -> None:
+        pass
+
+    def give(self, results: Sequence[Call]) -> None:
+        self._failed = any(call.status != "ok" for call in results)
+
+    async def reply(self, account: Account) -> Reply:
+        failed, self._failed = self._failed, False
+        if failed and self._steps and (instead := self._steps[0].on_error) is not None:
+            self._steps.popleft()
+            self._steps.extendleft(reversed(instead))
+        if not self._steps:
+            return Reply()
+        step = self._steps.popleft()
+        requests = [
+            ToolRequest(
+                id=f"call-{next(self._numbers)}",
+                tool=call.tool,
+                args=fill(call.args, self._variables),
+                server=call.server,
+            )
+            for call in step.calls
+        ]
+        text = fill_text(step.text or "", self._variables)
+        return Reply(text, requests, "calls" if requests else "end")
+
+    def checks(self) -> Sequence[Check]:
+        return ()
