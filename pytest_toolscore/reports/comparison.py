@@ -8,26 +8,23 @@ from pytest_toolscore.reports.columns import columns, one_line
 from pytest_toolscore.stats.comparison import Comparison
 from pytest_toolscore.stats.decision import Decision
 from pytest_toolscore.stats.differences import Difference, Winner
-from pytest_toolscore.stats.intervals import Interval
 from pytest_toolscore.stats.significance import fewest_tasks
 from pytest_toolscore.stats.variants import Variant
-from pytest_toolscore.stats.wording import count, dollars, figure, listed, p_value, percent
+from pytest_toolscore.stats.wording import bounds, count, dollars, figure, listed, p_value, percent
 
-_MOST_CELLS = 50
+_MOST_NAMES = 50
 
 
 def comparison_text(comparison: Comparison) -> str:
-    several = len(comparison.differences) > 1
     sections = [
         _table(comparison.variants, comparison.k),
         _legend(comparison),
-        *(list(_difference(d, comparison, several)) for d in comparison.differences),
-        list(_remarks(comparison)),
+        *(list(_difference(d, comparison)) for d in comparison.differences),
+        list(remarks(comparison)),
     ]
-    several = sum(len(group.differences) for group in comparison.groups) > 1
     for group in comparison.groups:
         lines = _table(group.variants, comparison.k)
-        lines += [line for d in group.differences for line in _difference(d, comparison, several)]
+        lines += [line for d in group.differences for line in _difference(d, comparison)]
         sections.append([f"{comparison.by} = {group.value}", *(f"  {line}" for line in lines)])
     if comparison.decision:
         sections.append(decision_text(comparison.decision).split("\n"))
@@ -61,10 +58,6 @@ def decision_text(decision: Decision) -> str:
     return "\n".join(map(one_line, lines))
 
 
-def _bounds(interval: Interval | None) -> str:
-    return f"[{percent(interval[0])}, {percent(interval[1])}]" if interval else "unknown"
-
-
 def _table(variants: Sequence[Variant], k: int) -> list[str]:
     head = ["variant", "N", "pass/fail/error/unknown", "on these tasks", "on tasks like these"]
     rows = [[*head, f"pass^{k}", "false success", "cost a run", "latency"]]
@@ -74,8 +67,8 @@ def _table(variants: Sequence[Variant], k: int) -> list[str]:
             for metric, known in v.measured.items()
         ]
         counts = "/".join(map(str, v.counts.values()))
-        rate = f"{percent(v.pass_rate)} {_bounds(v.interval)}"
-        by_task = f"{_bounds(v.task_interval)}, {count(v.tasks, 'task')}"
+        rate = f"{percent(v.pass_rate)} {bounds(v.interval)}"
+        by_task = f"{bounds(v.task_interval)}, {count(v.tasks, 'task')}"
         rows.append([v.variant, str(v.n), counts, rate, by_task, percent(v.pass_hat_k), *means])
     return columns(rows)
 
@@ -89,50 +82,57 @@ def _legend(comparison: Comparison) -> list[str]:
     ]
 
 
-def _difference(d: Difference, comparison: Comparison, several: bool) -> Iterator[str]:
+def verdict_sentences(d: Difference, comparison: Comparison) -> tuple[str, str]:
+    """A pair's verdict in plain words: on these tasks, and on tasks like these."""
+
     def evidence(test: str, p: float | None, adjusted: float | None) -> str:
-        return f"{test}, {p_value(p)}" + (f"; {p_value(adjusted)} after Holm" if several else "")
+        holm = "" if p == adjusted else f"; {p_value(adjusted)} after Holm's correction"
+        few = "" if d.enough_runs else f"; too few runs: each variant needs {comparison.min_n}"
+        return f"{test}, {p_value(p)}{holm}{few}"
 
     def words(winner: Winner) -> str:
         return {"a_better": f"{d.a} is better", "b_better": f"{d.b} is better"}.get(winner, winner)
 
     pooled = evidence("Fisher", d.fisher_p, d.fisher_p_holm)
     paired = evidence("paired test", d.task_p, d.task_p_holm)
-    if not d.enough_runs:
-        pooled += f"; too few runs: each variant needs {comparison.min_n}"
     if d.shared_tasks < (least := fewest_tasks(comparison.alpha)):
         paired = f"too few tasks to generalise: {d.shared_tasks} in common, and {least} are needed"
-    elif not d.enough_runs:
-        paired += "; too few runs"
+    return f"{words(d.verdict)} ({pooled})", f"{words(d.task_verdict)} ({paired})"
+
+
+def _difference(d: Difference, comparison: Comparison) -> Iterator[str]:
+    pooled, paired = verdict_sentences(d, comparison)
     yield f"{d.b} vs {d.a}: {100 * d.difference:+.3g} points"
-    yield f"  on these tasks:       {words(d.verdict)} ({pooled})"
-    yield f"  on tasks like these:  {words(d.task_verdict)} ({paired})"
+    yield f"  on these tasks:       {pooled}"
+    yield f"  on tasks like these:  {paired}"
     if d.largest_gaps:
         gaps = [f"{gap.task} ({percent(gap.b)} vs {percent(gap.a)})" for gap in d.largest_gaps]
         yield f"  they differ most on:  {listed(gaps)}"
 
 
-def _remarks(comparison: Comparison) -> Iterator[str]:
+def remarks(comparison: Comparison) -> Iterator[str]:
+    """What the figures hide: tasks that always fail, retries, and missing or mixed rows."""
     for variant in comparison.variants:
         if variant.always_fail:
-            yield f"{variant.variant} always fails: {listed(variant.always_fail)}"
+            yield f"{variant.variant} always fails: {listed(variant.always_fail, _MOST_NAMES)}"
     least = fewest_tasks(comparison.alpha)
     if not comparison.differences and any(v.tasks < least for v in comparison.variants):
         yield f"Too few tasks to generalise: that takes at least {least}."
     for name, errors in comparison.retried_errors.items():
-        yield f"{name}: {count(errors, 'error')} retried; the last attempt counts, all were paid for."
+        yield f"{name}: {count(errors, 'error')} retried; a cell's last attempt counts."
     if comparison.spent_usd:
         known = all(v.measured["cost"] == v.n for v in comparison.variants)
         total = dollars(sum(comparison.spent_usd.values()))
         yield f"All attempts together cost {'' if known else 'at least '}{total}."
     coverage = comparison.coverage
     if coverage.missing and not (comparison.decision and comparison.decision.stopped_after_pairs):
-        names = listed(coverage.missing_cells, _MOST_CELLS)
+        names = listed(coverage.missing_cells, _MOST_NAMES)
         if unnamed := coverage.missing - len(coverage.missing_cells):
             names += f"{', and ' if names else ''}{unnamed:,} that these rows cannot name"
-        yield f"Warning: {coverage.missing:,} missing of {coverage.planned:,} planned cells: {names}"
+        planned = f"{coverage.planned:,} planned cells"
+        yield f"Warning: {coverage.missing:,} missing of {planned}: {names}"
     if doubled := coverage.doubled_cells:
         cells = count(len(doubled), "doubled cell")
-        yield f"Warning: {cells}, each counted once: {listed(doubled, _MOST_CELLS)}"
+        yield f"Warning: {cells}, each counted once: {listed(doubled, _MOST_NAMES)}"
     for warning in comparison.warnings:
         yield f"Warning: {warning}"

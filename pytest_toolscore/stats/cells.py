@@ -88,32 +88,51 @@ class Table:
     replaced: list[Cell] = field(default_factory=list)
     """Attempts that a later one took the place of."""
     doubled: list[str] = field(default_factory=list)
+    by: str | None = None
     personas_left_out: int = 0
     spent: dict[str, float] = field(default_factory=dict)
     """Every known cost, for each variant that has one."""
 
 
-def tabulate(rows: Iterable[Row], *, variant_key: str = "arm_id", by: str | None = None) -> Table:
-    """Read the rows once. Rows without a `cell_id` each count as a run of their own."""
-    origins: dict[Origin, Origin] = {}
-    keys = set(Run.model_fields)
-    attempts = []
-    for number, row in enumerate(rows, 1):
-        run = row if isinstance(row, Run) else parse_run(_plain(row), f"row {number}")
-        cell = Cell.of(run, variant_key, by)
-        attempts.append(cell._replace(origin=origins.setdefault(cell.origin, cell.origin)))
-        keys.update(run.tags, run.model_extra or ())
-    for key, labels in (
-        (variant_key, {cell.variant for cell in attempts}),
-        (by, {cell.group for cell in attempts}),
-    ):
+class Tabulator:
+    """Takes rows one at a time. Those without a `cell_id` each count as a run of their own."""
+
+    def __init__(self, *, variant_key: str = "arm_id", by: str | None = None) -> None:
+        self._variant_key = variant_key
+        self._by = by
+        self._attempts: list[Cell] = []
+        self._origins: dict[Origin, Origin] = {}
+        self._keys = set(Run.model_fields)
+
+    def add(self, row: Row) -> None:
+        if not isinstance(row, Run):
+            where = f"row {len(self._attempts) + 1}"
+            row = parse_run(dict(row) if isinstance(row, Mapping) else row, where)
+        cell = Cell.of(row, self._variant_key, self._by)
+        origin = self._origins.setdefault(cell.origin, cell.origin)
+        self._attempts.append(cell._replace(origin=origin))
+        self._keys.update(row.tags, row.model_extra or ())
+
+    def table(self) -> Table:
+        self._require(self._variant_key, {cell.variant for cell in self._attempts})
+        self._require(self._by, {cell.group for cell in self._attempts})
+        agents = [c for c in self._attempts if c.origin.kind != "persona"] or self._attempts
+        table = _last_attempts(agents)
+        table.by = self._by
+        table.personas_left_out = len(self._attempts) - len(agents)
+        return table
+
+    def _require(self, key: str | None, labels: set[str]) -> None:
         if key and labels == {UNLABELLED}:
-            cure = suggest(key, sorted(keys - {key}))
+            cure = suggest(key, sorted(self._keys - {key}))
             raise ToolscoreError(f"no row has a value for the field or tag {show(key)}; {cure}")
-    agents = [cell for cell in attempts if cell.origin.kind != "persona"] or attempts
-    table = _last_attempts(agents)
-    table.personas_left_out = len(attempts) - len(agents)
-    return table
+
+
+def tabulate(rows: Iterable[Row], *, variant_key: str = "arm_id", by: str | None = None) -> Table:
+    tabulator = Tabulator(variant_key=variant_key, by=by)
+    for row in rows:
+        tabulator.add(row)
+    return tabulator.table()
 
 
 def _last_attempts(attempts: Iterable[Cell]) -> Table:
@@ -140,10 +159,6 @@ def _last_attempts(attempts: Iterable[Cell]) -> Table:
     table.doubled.sort()
     table.spent = {variant: math.fsum(paid) for variant, paid in costs.items() if paid}
     return table
-
-
-def _plain(row: object) -> object:
-    return dict(row) if isinstance(row, Mapping) else row
 
 
 def _field(run: Run, path: str) -> Any:

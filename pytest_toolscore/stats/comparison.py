@@ -73,10 +73,23 @@ def compare(
     """
     if protocol is not None and not isinstance(protocol, Protocol):
         protocol = load_protocol(protocol)
+    table = tabulate(runs, variant_key=variant_key, by=by)
+    return compare_table(table, k=k, min_n=min_n, alpha=alpha, baseline=baseline, protocol=protocol)
+
+
+def compare_table(
+    table: Table,
+    *,
+    k: int = DEFAULT_K,
+    min_n: int = DEFAULT_MIN_RUNS,
+    alpha: float | None = None,
+    baseline: str | None = None,
+    protocol: Protocol | None = None,
+) -> Comparison:
+    """Do what `compare` does, for rows that a `Tabulator` has read."""
     if alpha is None:
         alpha = protocol.alpha if protocol else DEFAULT_ALPHA
     check_settings(k=k, alpha=alpha, min_n=min_n)
-    table = tabulate(runs, variant_key=variant_key, by=by)
     samples, coverage = samples_of(table.cells), coverage_of(table)
     require_variant(samples, "the baseline", baseline)
     if protocol and not coverage.missing:
@@ -92,8 +105,8 @@ def compare(
         k=k,
         alpha=alpha,
         min_n=min_n,
-        by=by,
-        groups=_groups(table, baseline, k=k, alpha=alpha, min_n=min_n) if by else [],
+        by=table.by,
+        groups=_groups(table, baseline, k=k, alpha=alpha, min_n=min_n) if table.by else [],
         coverage=coverage,
         retried_errors=dict(sorted(retried.items())),
         spent_usd=dict(sorted(table.spent.items())),
@@ -154,4 +167,4 @@ def _unevenness(table: Table, samples: dict[str, Sample], k: int) -> Iterator[st
         if 0 < len(short) < len(sample.tasks):
             yield f"pass^{k} of {name} leaves out tasks with fewer than {k} runs: {listed(short)}."
     if table.personas_left_out:
-        yield f"Left out {count(table.personas_left_out, 'persona run')}: personas are not variants."
+        yield f"Left out {count(table.personas_left_out, 'persona run')}: a persona is no variant."

@@ -129,7 +129,8 @@ class Judge:
                 return _Test(
                     race.wins - race.losses if race.settled else 0,
                     f"sequential test, {race.wins} won and {race.losses} lost of "
-                    f"{count(race.pairs, 'pair')}, e-value {race.e_value:.3g}, {1 / alpha:g} needed",
+                    f"{count(race.pairs, 'pair')}, e-value {race.e_value:.3g}, "
+                    f"{1 / alpha:g} needed",
                 )
         old, new = self.samples[str(self.protocol.baseline)], self.samples[self.protocol.candidate]
         if self.protocol.unit == "task":

@@ -19,6 +19,10 @@ def percent(share: float | None) -> str:
     return f"{share:.{decimals}%}"
 
 
+def bounds(interval: tuple[float, float] | None) -> str:
+    return f"[{percent(interval[0])}, {percent(interval[1])}]" if interval else "unknown"
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
