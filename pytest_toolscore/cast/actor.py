@@ -1,0 +1,127 @@
+"""The `me` through which a persona acts and reports back."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, get_args
+
+import httpx
+from pydantic_core import to_jsonable_python
+
+from pytest_toolscore.cast.mcp_client import McpClient
+from pytest_toolscore.cast.transcript import LABEL, Transcript, reply_of
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import clip, show, suggest
+from pytest_toolscore.records import Call, Finding, Judgement, Severity
+from pytest_toolscore.records.stable import Normaliser
+from pytest_toolscore.targets.http_client import CALL, RecordedClient
+
+if TYPE_CHECKING:
+    from pytest_toolscore.cast.journey import Journey
+    from pytest_toolscore.cast.personas import Persona
+    from pytest_toolscore.cast.stage import Stage
+
+_EVIDENCE_CHARS = 300
+
+
+class Actor:
+    """One persona at work. All that it does through `http` and `mcp` is recorded."""
+
+    def __init__(
+        self, persona: Persona, stage: Stage, transcript: Transcript, earlier: Sequence[Journey]
+    ) -> None:
+        self.name = persona.name
+        self.role = persona.role
+        self.clock = stage.clock
+        self.remote = stage.target.remote
+        """Whether the service runs outside this process."""
+        self.kept: dict[str, Any] = {}
+        """Values for checks and later personas, as `journey.kept`. They are never written."""
+        self.mcp = McpClient(stage.target, transcript)
+        self._stage = stage
+        self._transcript = transcript
+        self._earlier = earlier
+
+    @cached_property
+    def http(self) -> httpx.AsyncClient:
+        """A client for the target, with this persona's own cookies and headers."""
+        return RecordedClient(self._stage.target.site(), self._transcript)
+
+    def earlier(self, *who: str) -> list[Journey]:
+        """The journeys that this persona needs; with `who`, those of these names or roles."""
+        return [j for j in self._earlier if not who or j.name in who or j.role in who]
+
+    @contextlib.contextmanager
+    def label(self, label: str) -> Iterator[None]:
+        """Name the calls made in this block, for `journey.labelled(label)`."""
+        token = LABEL.set(label)
+        try:
+            yield
+        finally:
+            LABEL.reset(token)
+
+    def secret(self, value: str) -> str:
+        """Hide a value that neither its name nor its shape gives away, and return it."""
+        self._transcript.redactor.add(value)
+        return value
+
+    def finding(
+        self,
+        id: str,
+        summary: str = "",
+        *,
+        severity: Severity = "low",
+        section: str | None = None,
+        evidence: object = None,
+        suggestion: str = "",
+    ) -> None:
+        """Give feedback, which fails nothing. `evidence` is replies, calls, text or data."""
+        if str(severity).lower() not in (known := get_args(Severity)):
+            raise ToolscoreError(
+                f"finding {show(id)}: severity is {show(severity)}; {suggest(severity, known)}"
+            )
+        many = isinstance(evidence, list | tuple) and any(map(_call_of, evidence))
+        pieces: Any = evidence if many else [] if evidence is None else [evidence]
+        found = Finding(
+            id=id,
+            summary=summary,
+            severity=severity,
+            section=section,
+            evidence="\n".join(self._quoted(piece) for piece in pieces),
+            suggestion=suggestion,
+            call_ids=[call.id for call in map(_call_of, pieces) if call and self._made(call)],
+        )
+        self._transcript.findings.append(found)
+
+    def judgement(
+        self, id: str, *, subject: str = "", section: str | None = None, **values: object
+    ) -> None:
+        """Record measures of quality, such as `ndcg=0.8`, which fail nothing."""
+        plain = to_jsonable_python(values, fallback=str)
+        judged = Judgement(id=id, subject=subject, section=section, values=plain)
+        self._transcript.judgements.append(judged)
+
+    def note(self, text: str) -> None:
+        """Add a line to the transcript. Snapshots leave it out."""
+        self._transcript.notes.append(text)
+
+    def _made(self, call: Call) -> bool:
+        return self._transcript.calls.get(call.id) is call
+
+    def _quoted(self, piece: object) -> str:
+        if isinstance(piece, str):
+            return piece
+        if call := _call_of(piece):
+            text = f"{call.tool} -> {reply_of(call)}"
+        else:
+            text = json.dumps(to_jsonable_python(piece, fallback=str), ensure_ascii=False)
+        # Volatile values go before the cut, so that it falls in the same place every time.
+        return clip(Normaliser().text(self._transcript.redactor.text(text)), _EVIDENCE_CHARS)
+
+
+def _call_of(piece: object) -> Call | None:
+    call = piece.extensions.get(CALL) if isinstance(piece, httpx.Response) else piece
+    return call if isinstance(call, Call) else None

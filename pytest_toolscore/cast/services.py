@@ -1,0 +1,52 @@
+"""What a `toolscore_target` fixture returns for a service in another process."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.validation import validate
+from pytest_toolscore.files.yaml_reader import Document
+from pytest_toolscore.spec.server import Server
+
+
+class Service:
+    """A command to start, a URL to reach, or a command with the URL that it will serve.
+
+    `{python}`, `{port}`, `{run_dir}` and `${VARIABLE}` are filled in as in a study's `server`.
+    """
+
+    def __init__(
+        self,
+        command: str | Sequence[str | os.PathLike[str]] | None = None,
+        *,
+        url: str | None = None,
+        env: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        timeout: float = 30,
+    ) -> None:
+        if isinstance(command, str) and command.startswith(("http://", "https://")) and not url:
+            command, url = None, command
+        declared = {
+            "command": command and (command if isinstance(command, str) else [*map(str, command)]),
+            "url": url,
+            "env": env,
+            "headers": headers,
+            "cwd": cwd and os.fspath(cwd),
+            "timeout": timeout,
+        }
+        self.spec = validate(Server, Document(type(self).__name__, declared))
+        if isinstance(self, HttpService) and not url:
+            raise ToolscoreError(
+                'HttpService: url is missing; add one to wait for, as in "http://127.0.0.1:{port}"'
+            )
+
+
+class HttpService(Service):
+    """An HTTP API. Its command inherits this process's environment."""
+
+
+class McpService(Service):
+    """An MCP server, over stdio or, with `url`, Streamable HTTP."""

@@ -1,0 +1,12 @@
+"""Personas in pytest. It is loaded only where `toolscore_persona_modules` is set."""
+
+from __future__ import annotations
+
+import pytest
+
+from pytest_toolscore.plugin.personas import collection, fixtures, reporting
+
+
+def register(config: pytest.Config) -> None:
+    for module in (collection, fixtures, reporting):
+        config.pluginmanager.register(module, module.__name__)

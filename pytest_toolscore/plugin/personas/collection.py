@@ -1,0 +1,123 @@
+"""Which tests are about which personas."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pytest
+
+from pytest_toolscore.cast.journey import Journey
+from pytest_toolscore.cast.personas import Persona
+from pytest_toolscore.cast.roster import Roster
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import printable
+from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE, Suite, reads_journeys
+
+_ONE, _ALL = "_toolscore_persona", "_toolscore_personas"
+_GROUP = "toolscore-personas"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Load the personas before any worker starts, so that a mistake is told once."""
+    try:
+        session.config.stash[SUITE] = Suite(session.config)
+    except ToolscoreError as error:
+        pytest.exit(printable(str(error)), returncode=pytest.ExitCode.INTERRUPTED)
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    collector.config.stash[SUITE].collectors.append(collector)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    node, suite = metafunc.definition, metafunc.config.stash[SUITE]
+    marker = node.get_closest_marker("persona")
+    if not (marker or node.get_closest_marker("contract")):
+        return
+    try:
+        who = _marked(suite.roster, marker, node.nodeid) if marker else list(suite.roster)
+    except ToolscoreError as error:
+        raise pytest.Collector.CollectError(str(error)) from None
+    if _ONE in metafunc.fixturenames:
+        metafunc.parametrize(_ONE, who, ids=[f"persona-{one.name}" for one in who])
+    if _ALL in metafunc.fixturenames:
+        metafunc.parametrize(_ALL, [[one for one in who if one in suite.chosen]], ids=["personas"])
+
+
+def _marked(roster: Roster, marker: pytest.Mark, where: str) -> list[Persona]:
+    """The personas that fit the marker's names, and each of its keywords."""
+    who = roster.called(marker.args, where) if marker.args else list(roster)
+    for key, wanted in marker.kwargs.items():
+        if key not in ("name", "role", "phase"):
+            raise ToolscoreError(
+                f"{where}: the persona marker takes name, role or phase, not {key}"
+            )
+        if wanted is not None:
+            values = wanted if isinstance(wanted, list | tuple | set) else [wanted]
+            if key != "phase":
+                roster.called(values, where)
+            who = [one for one in who if getattr(one, key) in values]
+    if not who:
+        raise ToolscoreError(f"{where}: no persona fits all of its persona marker; loosen it")
+    return who
+
+
+# First, so that -k, -m and xdist see the added items and markers.
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> None:
+    config, suite = session.config, session.config.stash[SUITE]
+    for item in items:
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        if _ONE in params or _ALL in params:
+            one = [params[_ONE]] if _ONE in params else []
+            item.stash[PERSONAS] = (*one, *params.get(_ALL, ()))
+    items += _items_for_the_unread(session, suite, [i for i in items if reads_journeys(i)])
+    unwanted = []
+    for item in items:
+        if (who := item.stash.get(PERSONAS, None)) is not None:
+            item.add_marker("toolscore")
+            if config.pluginmanager.has_plugin("xdist"):
+                item.add_marker(pytest.mark.xdist_group(_GROUP))
+            if not who or who[0] not in suite.chosen:
+                unwanted.append(item)
+    if unwanted:
+        config.hook.pytest_deselected(items=unwanted)
+        dropped = set(unwanted)
+        items[:] = [item for item in items if item not in dropped]
+
+
+def _finishes(journey: Journey) -> None:
+    """A persona that no check reads must still get through its script."""
+    assert journey.run.status == "completed"
+
+
+def _items_for_the_unread(
+    session: pytest.Session, suite: Suite, readers: list[pytest.Item]
+) -> list[pytest.Item]:
+    """An item for each persona that no test reads, unless single files or tests were asked for."""
+    config = session.config
+    home = readers[0].getparent(pytest.Module) if readers else _home_of_target(config, suite)
+    paths = [Path(config.invocation_params.dir, arg).resolve() for arg in config.args]
+    asked = (
+        any(file.resolve().is_relative_to(path) for file in suite.files for path in paths)
+        or (readers and any(path.is_dir() for path in paths))
+        or (config.args_source == pytest.Config.ArgsSource.TESTPATHS and (home or suite.url))
+    )
+    read = {one for item in readers for one in item.stash[PERSONAS]}
+    added: list[pytest.Item] = []
+    for one in suite.chosen if asked else ():
+        if one not in read:
+            name = f"finishes[persona-{one.name}]"
+            added.append(pytest.Function.from_parent(home or session, name=name, callobj=_finishes))
+            added[-1].stash[PERSONAS] = (one,)
+    return added
+
+
+def _home_of_target(config: pytest.Config, suite: Suite) -> pytest.Collector | None:
+    """A collected folder whose conftest.py has the `toolscore_target` fixture."""
+    for collector in suite.collectors:
+        conftest = config.pluginmanager.get_plugin(str(collector.path / "conftest.py"))
+        if isinstance(collector, pytest.Directory) and hasattr(conftest, "toolscore_target"):
+            return collector
+    return None

@@ -1,0 +1,53 @@
+"""Keeping secrets out of pytest's own output."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from typing import Any
+
+import pytest
+
+from pytest_toolscore.files.redaction import REDACTED, Redactor
+
+_ELLIPSIS = re.compile(r"(\.\.\.)")
+_SHORTEST_PIECE = 4
+
+
+class Scrubber(Redactor):
+    """Also knows a secret that pytest has shortened, as in `'hunter2-an...ng-phrase'`."""
+
+    def scrub(self, report: pytest.TestReport) -> None:
+        """Redact a report in place, so that the terminal, JUnit XML and xdist all get it clean."""
+        report.longrepr = self._scrubbed(report.longrepr)
+        report.sections = self._scrubbed(report.sections)
+        report.user_properties = self._scrubbed(report.user_properties)
+
+    def _scrubbed(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._without_pieces(self.text(value))
+        if type(value) in (list, tuple):
+            return type(value)(map(self._scrubbed, value))
+        if dataclasses.is_dataclass(value):
+            vars(value).update({name: self._scrubbed(v) for name, v in vars(value).items()})
+        return value
+
+    def _without_pieces(self, text: str) -> str:
+        parts = _ELLIPSIS.split(text)
+        for at in range(1, len(parts), 2):
+            before, after = parts[at - 1], parts[at + 1]
+            if size := max((_overlap(before, secret) for secret in self._known), default=0):
+                parts[at - 1] = before[:-size] + REDACTED
+            if size := max((_overlap(secret, after) for secret in self._known), default=0):
+                parts[at + 1] = REDACTED + after[size:]
+        return "".join(parts)
+
+
+def _overlap(left: str, right: str) -> int:
+    """The length of the longest end of `left` with which `right` starts, if it is telling."""
+    if len(right) < _SHORTEST_PIECE:
+        return 0
+    at = left.find(right[:_SHORTEST_PIECE], max(len(left) - len(right), 0))
+    while at >= 0 and not right.startswith(left[at:]):
+        at = left.find(right[:_SHORTEST_PIECE], at + 1)
+    return len(left) - at if at >= 0 else 0

@@ -1,0 +1,45 @@
+"""What a session knows about its personas, from the options to the finished journeys."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import pytest
+
+from pytest_toolscore.cast.clock import parse_moment
+from pytest_toolscore.cast.journey import Journey
+from pytest_toolscore.cast.personas import Persona
+from pytest_toolscore.cast.roster import Roster, declared_in
+from pytest_toolscore.files.redaction import is_secret_name
+from pytest_toolscore.plugin.personas.modules import persona_modules
+from pytest_toolscore.plugin.personas.scrubbing import Scrubber
+
+SUITE = pytest.StashKey["Suite"]()
+PERSONAS = pytest.StashKey[tuple[Persona, ...]]()
+"""On an item: whom it is about."""
+
+
+class Suite:
+    def __init__(self, config: pytest.Config) -> None:
+        modules = persona_modules(config)
+        self.roster = Roster(one for module in modules for one in declared_in(module))
+        self.files = [Path(module.__file__) for module in modules if module.__file__]
+        names = (config.getoption("toolscore_personas") or "").replace(",", " ").split()
+        self.chosen = self.roster.called(names, "--toolscore-personas") or list(self.roster)
+        clock = config.getoption("toolscore_clock")
+        self.clock_start = parse_moment(clock) if clock else None
+        self.clock_is_shared = False
+        """Whether a fixture has taken `toolscore_clock`."""
+        self.url: str | None = config.getoption("toolscore_target") or None
+        self.redactor = Scrubber()
+        for name, value in os.environ.items():
+            if is_secret_name(name):
+                self.redactor.add_setting(name, value)
+        self.collectors: list[pytest.Collector] = []
+        self.journeys: dict[Persona, Journey] = {}
+        self.halt: str | None = None
+
+
+def reads_journeys(item: pytest.Item) -> bool:
+    return PERSONAS in item.stash and "_toolscore_troupe" in getattr(item, "fixturenames", ())

@@ -1,0 +1,142 @@
+"""Playing each persona once, in order, when a test first needs it."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from datetime import UTC, datetime
+from typing import Any
+
+import pytest
+
+from pytest_toolscore.cast.clock import Clock
+from pytest_toolscore.cast.journey import Journey
+from pytest_toolscore.cast.personas import Persona
+from pytest_toolscore.cast.stage import Performance, Stage
+from pytest_toolscore.cast.target import Target
+from pytest_toolscore.cast.transcript import told
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import printable
+from pytest_toolscore.plugin.background import background
+from pytest_toolscore.plugin.personas.modules import folder_of
+from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE, reads_journeys
+
+_GRACE_SECONDS = 3
+"""How long after its timeout a persona that holds the event loop is waited for."""
+
+_Outcome = (Exception, pytest.skip.Exception, pytest.fail.Exception)
+
+
+class Troupe:
+    """The open target, and the personas that the selected tests need."""
+
+    def __init__(self, request: pytest.FixtureRequest) -> None:
+        self._suite = suite = request.config.stash[SUITE]
+        self._loop = background(request.config)
+        self._stuck: Future[Journey] | None = None
+        self._told: set[Persona] = set()
+        self._checked = {
+            one
+            for item in request.session.items
+            if reads_journeys(item) and not item.get_closest_marker("skip")
+            for one in item.stash[PERSONAS]
+        }
+        declared = suite.url or _declared_target(request)
+        target = Target(declared, folder=folder_of(request.config), redactor=suite.redactor)
+        if target.remote and not suite.clock_is_shared:
+            clock = Clock(suite.clock_start or datetime.now(UTC), movable=False)
+        else:
+            clock = request.getfixturevalue("toolscore_clock")
+        self._stage = Stage(target, clock, suite.redactor)
+        self._arguments = {
+            one: self._fixtures(one, request) for one in suite.roster.with_needs(self._checked)
+        }
+        self._loop.run(target.open())
+
+    def close(self) -> None:
+        if not self._is_stuck():
+            self._loop.run(self._stage.target.close())
+
+    def journey(self, one: Persona) -> Journey:
+        """Play all who go before this persona, then it. A crash fails the test that asks."""
+        journeys = self._suite.journeys
+        for other in self._arguments:
+            if one not in journeys and other not in journeys:
+                self._play(other)
+        # A crash that has no test of its own to show it is shown by those that needed it.
+        unchecked = [p for p in self._suite.roster.needs_of(one) if p not in self._checked]
+        for other in (*unchecked, one):
+            if journeys[other].run.error:
+                pytest.fail(self._crash(journeys[other]), pytrace=False)
+        return journeys[one]
+
+    def _fixtures(
+        self, one: Persona, request: pytest.FixtureRequest
+    ) -> dict[str, Any] | BaseException:
+        values = {}
+        for name in one.fixtures:
+            try:
+                values[name] = request.getfixturevalue(name)
+            except pytest.FixtureLookupError as error:
+                return ToolscoreError(f"there is no fixture {error.argname}; add it to conftest.py")
+            except _Outcome as error:
+                if str(error).startswith("ScopeMismatch"):
+                    return ToolscoreError(f'give the fixture {name} scope="session"')
+                return error
+            if isinstance(values[name], str):
+                self._suite.redactor.add_setting(name, values[name])
+            self._suite.redactor.learn(values[name])
+        return values
+
+    def _play(self, one: Persona) -> None:
+        journeys, arguments = self._suite.journeys, self._arguments[one]
+        earlier = [journeys[other] for other in self._suite.roster.needs_of(one)]
+        performance = Performance(one, self._stage, earlier)
+        if isinstance(arguments, BaseException):
+            journeys[one] = performance.ended_by(arguments)
+            return
+        if self._is_stuck():
+            journeys[one] = performance.journey(error="an earlier persona still blocks the loop")
+            return
+        future = self._loop.submit(performance.play(arguments))
+        try:
+            journeys[one] = future.result(one.timeout + _GRACE_SECONDS)
+        except TimeoutError:
+            self._stuck = future
+            journeys[one] = performance.journey(
+                error=f"it did not finish in {one.timeout:g} s, and it or the app blocks the event "
+                "loop; await slow work, as in `await asyncio.sleep(1)`"
+            )
+        except KeyboardInterrupt:
+            future.cancel()
+            journeys[one] = performance.journey(error="it was interrupted")
+            raise
+
+    def _is_stuck(self) -> bool:
+        return self._stuck is not None and not self._stuck.done()
+
+    def _crash(self, journey: Journey) -> str:
+        """The error, with the transcript the first time that it is told."""
+        row = journey.row()
+        lines = [f"persona {journey.name} crashed: {row.error}"]
+        if journey.persona not in self._told:
+            self._told.add(journey.persona)
+            lines += ["", *told(row)]
+        return printable("\n".join(lines))
+
+
+def _declared_target(request: pytest.FixtureRequest) -> object:
+    try:
+        return request.getfixturevalue("toolscore_target")
+    except pytest.FixtureLookupError as error:
+        if error.argname != "toolscore_target":
+            raise
+        raise ToolscoreError(
+            "the personas have no target; add a session fixture toolscore_target to conftest.py "
+            "that returns your app or its URL, or pass --toolscore-target URL"
+        ) from None
+    except pytest.fail.Exception as error:
+        if not str(error).startswith("ScopeMismatch"):
+            raise
+        raise ToolscoreError(
+            'give toolscore_target, and the fixtures that it takes, scope="session"'
+        ) from None
