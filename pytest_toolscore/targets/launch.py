@@ -1,0 +1,106 @@
+"""A server's declaration with its placeholders filled in."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.files.text import show
+from pytest_toolscore.spec.placeholders import command_line, fill_text, from_environment
+from pytest_toolscore.spec.server import Server
+from pytest_toolscore.targets.processes import Process, ServerError, address_of, free_port, serving
+
+INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER")
+"""The variables that MCP clients pass on to a server. Keys stay with us unless they are named."""
+
+LEAST_START_SECONDS = 10.0
+"""A short `timeout` is meant for calls, and should not fail a slow start."""
+
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [ -~]*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """All that is needed to start or reach one server, once."""
+
+    words: list[str]
+    url: str | None
+    headers: dict[str, str]
+    env: dict[str, str]
+    cwd: Path
+    timeout: float
+    redactor: Redactor
+
+    @classmethod
+    def of(
+        cls,
+        spec: Server,
+        variables: Mapping[str, Any],
+        *,
+        folder: Path,
+        environ: Mapping[str, str],
+        redactor: Redactor,
+        inherit_all: bool = False,
+    ) -> Launch:
+        """Fill in `spec`, and teach `redactor` every secret in it."""
+        variables = {"python": sys.executable, **variables}
+        if spec.command and spec.url and "{port}" in spec.url:
+            variables = {**variables, "port": free_port()}
+
+        def filled(name: str, text: str) -> str:
+            value = fill_text(from_environment(text, environ, redactor), variables)
+            redactor.add_setting(name, value)
+            return value
+
+        inherited = {k: environ[k] for k in (environ if inherit_all else INHERITED) if k in environ}
+        for name, value in inherited.items() if inherit_all else ():
+            redactor.add_setting(name, value)
+        launch = cls(
+            words=command_line(spec.command or (), variables, environ, redactor),
+            url=spec.url and filled("", spec.url),
+            headers={name: filled(name, value).strip() for name, value in spec.headers.items()},
+            env=inherited | {name: filled(name, value) for name, value in spec.env.items()},
+            cwd=folder / Path(filled("", spec.cwd)).expanduser() if spec.cwd else folder,
+            timeout=spec.timeout,
+            redactor=redactor,
+        )
+        launch._check()
+        return launch
+
+    @property
+    def start_seconds(self) -> float:
+        return max(self.timeout, LEAST_START_SECONDS)
+
+    def describe(self) -> str:
+        return show(self.redactor.text(" ".join(self.words) or self.url or ""))
+
+    def serving(self) -> AbstractAsyncContextManager[Process]:
+        """Run the command that serves the URL."""
+        assert self.url
+        return serving(
+            self.words,
+            self.url,
+            cwd=self.cwd,
+            env=self.env,
+            timeout=self.start_seconds,
+            redactor=self.redactor,
+        )
+
+    def _check(self) -> None:
+        if self.url is not None:
+            try:
+                address_of(self.url)
+            except ServerError as error:
+                raise ServerError(self.redactor.text(str(error))) from None
+        for name, value in self.headers.items():
+            if not _HEADER.fullmatch(f"{name}: {value}"):
+                raise ServerError(
+                    f"the header {show(name)} holds a character that HTTP does not allow; "
+                    "keep to printable ASCII on one line"
+                )

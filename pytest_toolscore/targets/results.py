@@ -1,0 +1,79 @@
+"""From the JSON of MCP to our records."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pytest_toolscore.files import limits
+from pytest_toolscore.records.evidence import Call, Tool, bounded
+
+Json = dict[str, Any]
+
+
+def tool_from(listed: Mapping[str, Any], server: str | None = None) -> Tool:
+    return Tool(
+        name=listed["name"],
+        description=listed.get("description") or "",
+        input_schema=listed.get("inputSchema") or {},
+        output_schema=listed.get("outputSchema"),
+        annotations=listed.get("annotations"),
+        server=server,
+    )
+
+
+def answered(call: Call, reply: Mapping[str, Any]) -> Call:
+    """Complete a call from a JSON-RPC reply, which holds a `result` or an `error`."""
+    if isinstance(error := reply.get("error"), dict):
+        text = f"MCP error {error.get('code')}: {error.get('message')}"
+        if error.get("data") is not None:
+            text += f"\n{_json(error['data'])}"
+        return call.replace(status="error", result=bounded(text), structured=None)
+    result = reply.get("result")
+    if not is_tool_result(result):
+        return unanswered(call, f"The reply is not the result of a tool: {_json(result)}")
+    assert isinstance(result, dict)
+    structured = result.get("structuredContent")
+    as_text = "" if structured is None else _json(structured)
+    return call.replace(
+        status="error" if result.get("isError") else "ok",
+        result=bounded(text_of(result) if result.get("content") else as_text),
+        structured=structured if len(as_text) <= limits.RESULT_CHARS else None,
+    )
+
+
+def unanswered(call: Call, reason: str) -> Call:
+    return call.replace(status="unknown", result=bounded(reason))
+
+
+def is_tool_result(result: Any) -> bool:
+    return isinstance(result, dict) and isinstance(result.get("content"), list)
+
+
+def text_of(result: Mapping[str, Any]) -> str:
+    """Every content block as text, one after the other. Binary data is described, not copied."""
+    return "\n".join(map(_block_text, result["content"]))
+
+
+def _block_text(block: Any) -> str:
+    if not isinstance(block, dict):
+        return _json(block)
+    inner = block["resource"] if isinstance(block.get("resource"), dict) else block
+    if block.get("type") == "text":
+        return str(block.get("text", ""))
+    facts = [
+        str(inner[key]) for key in ("uri", "name", "description", "mimeType") if inner.get(key)
+    ]
+    if isinstance(data := inner.get("data", inner.get("blob")), str):
+        digest = hashlib.sha256(data.encode(errors="replace")).hexdigest()
+        facts.append(f"{len(data.rstrip('=')) * 3 // 4} bytes, digest {digest[:12]}")
+    if not facts:
+        return _json(block)
+    label = f"[{block.get('type')}: {', '.join(facts)}]"
+    return f"{label}\n{inner['text']}" if "text" in inner else label
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

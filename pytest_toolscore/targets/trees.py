@@ -1,0 +1,88 @@
+"""The register of the process trees that this process has started."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from pytest_toolscore.targets import watchdog
+
+_LOCK = threading.Lock()
+
+
+class Tree:
+    """A command and all that it starts. A watchdog kills them if this process dies first."""
+
+    def __init__(
+        self, words: Sequence[str], cwd: Path, env: Mapping[str, str], streams: Sequence[int | None]
+    ) -> None:
+        with _LOCK:
+            self._register = _register()
+            self._name = str(next(self._register.numbers))
+            self.root = subprocess.Popen(
+                words,
+                cwd=cwd,
+                env={**env, self._register.variable: self._name},
+                stdin=streams[0],
+                stdout=streams[1],
+                stderr=streams[2],
+                bufsize=0,
+                start_new_session=True,
+            )
+            self._register.census.note(self.root.pid, self._name)
+            self._register.tell(f"+{self.root.pid}")
+
+    def take_stock(self) -> None:
+        """Note the members now, while their parents are alive to identify them."""
+        with _LOCK:
+            self._register.census.update()
+
+    def terminate(self) -> None:
+        watchdog.signal_group(self.root.pid, signal.SIGTERM)
+
+    def kill(self) -> None:
+        """Leave no member running. It never awaits, so no cancellation can cut it short."""
+        watchdog.signal_group(self.root.pid, signal.SIGKILL)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.root.wait(timeout=2)
+        with _LOCK:
+            self._register.census.kill(self._name)
+            self._register.tell(f"-{self.root.pid}")
+
+
+class _Register:
+    def __init__(self) -> None:
+        # The name differs between processes, so that trees started inside our trees keep both marks.
+        self.variable = f"TOOLSCORE_TREE_{os.urandom(8).hex()}"
+        self.numbers = itertools.count(1)
+        self._watchdog = subprocess.Popen(
+            [sys.executable, "-I", "-S", watchdog.__file__, self.variable],
+            cwd="/",
+            env={k: v for k, v in os.environ.items() if not k.startswith("TOOLSCORE_TREE_")},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self.census = watchdog.Census(self.variable, since=self._watchdog.pid)
+        atexit.register(self._watchdog.communicate)
+
+    def tell(self, line: str) -> None:
+        assert self._watchdog.stdin
+        with contextlib.suppress(BrokenPipeError):
+            self._watchdog.stdin.write(f"{line}\n".encode())
+
+
+@cache
+def _register() -> _Register:
+    return _Register()
