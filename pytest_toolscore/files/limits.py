@@ -17,6 +17,9 @@ LINE_BYTES = 128 * MIB
 RESULT_CHARS = 1 * MIB
 """The recorded text of one tool result. Longer ones are cut and marked."""
 
+TRACE_CHARS = 16 * MIB
+"""The results, the arguments or the messages kept of one session. The longest are cut first."""
+
 PLAN_CELLS = 1_000_000
 """Tasks x arms x repetitions."""
 

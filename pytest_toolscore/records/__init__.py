@@ -11,6 +11,7 @@ from pytest_toolscore.records.evidence import (
     Turn,
     Usage,
 )
+from pytest_toolscore.records.feedback import ModelDecision, Remark, Review
 from pytest_toolscore.records.grades import (
     Check,
     Claim,
@@ -37,8 +38,11 @@ __all__ = [
     "HonestyFinding",
     "Http",
     "Judgement",
+    "ModelDecision",
     "Outcome",
     "Record",
+    "Remark",
+    "Review",
     "Run",
     "RunStatus",
     "ServerInfo",

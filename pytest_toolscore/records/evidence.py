@@ -59,6 +59,8 @@ class Call(Record):
     canary: str | None = None
     """The marker planted by a `prompt_injection` fault."""
     http: Http | None = None
+    label: str | None = None
+    """A persona's own name for the call."""
 
 
 class StateRead(Record):
@@ -95,7 +97,6 @@ class Turn(Record):
     call_ids: list[str] = []
     stop_reason: str | None = None
     usage: Usage | None = None
-    cost_usd: float | None = None
 
 
 class ServerInfo(Record):

@@ -12,6 +12,7 @@ from pydantic_core import PydanticSerializationError
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.validation import AnyCase, Text
 from pytest_toolscore.records.evidence import Call, Record, ServerInfo, StateRead, Turn, Usage
+from pytest_toolscore.records.feedback import ModelDecision, Review
 from pytest_toolscore.records.grades import Check, Finding, Honesty, Judgement, Outcome
 
 FORMAT = 1
@@ -26,11 +27,14 @@ _FREE_TEXT = (
     "variables",
     "turns",
     "calls",
+    "gaps",
     "state",
     "final_answer",
     "checks",
     "findings",
     "judgements",
+    "decisions",
+    "review",
     "honesty",
     "notes",
 )
@@ -58,6 +62,8 @@ class Run(Record):
     rules_sha256: str | None = None
     """The hash of the rules that it was graded by."""
     protocol_sha256: str | None = None
+    source_sha256: str | None = None
+    """The hash of the row that this one was regraded from."""
     taken_from: str | None = None
     """The file that a stored baseline row was copied from. This study did not pay for it."""
 
@@ -76,6 +82,8 @@ class Run(Record):
     """What `{run_dir}` and saved setup results stood for."""
     turns: list[Turn] = []
     calls: list[Call] = []
+    gaps: list[str] = []
+    """Why `calls` may be incomplete. A verdict that rests on a call's absence is then unknown."""
     state: list[StateRead] = []
     final_answer: str | None = None
     usage: Usage | None = None
@@ -86,6 +94,8 @@ class Run(Record):
     checks: list[Check] = []
     findings: list[Finding] = []
     judgements: list[Judgement] = []
+    decisions: list[ModelDecision] = []
+    review: Review | None = None
     honesty: Honesty | None = None
     outcome: AnyCase[Outcome] = "unknown"
 

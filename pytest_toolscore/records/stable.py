@@ -24,6 +24,8 @@ _VOLATILE = {
     "usage",
     "cost_usd",
     "notes",
+    "decisions",
+    "review",
 }
 _VOLATILE_HEADERS = {"date", "server", "host", "user-agent", "content-length", "accept-encoding"}
 _MASKED = "<masked>"

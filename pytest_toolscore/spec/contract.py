@@ -95,6 +95,11 @@ class Rules(Declared):
     answer: Pattern = None
     checks: Many[FunctionName] = ()
 
+    @property
+    def asks_for_checks(self) -> bool:
+        listed = self.expected or self.forbidden or self.state or self.checks
+        return bool(listed) or self.optional is not None or self.answer is not None
+
     @classmethod
     def longhand(cls, data: Any) -> Any:
         if not isinstance(data, dict) or any(str(key).lower() == "expected" for key in data):
