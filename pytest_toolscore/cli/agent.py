@@ -1,0 +1,97 @@
+"""`toolscore agent run`: run or resume a study, without pytest."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pytest_toolscore.spec.study import Study
+    from pytest_toolscore.study.coordinator import Coordinator
+    from pytest_toolscore.study.options import RunOptions
+
+_BUDGET_STOPPED = 3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    commands = parser.add_subparsers(required=True, metavar="run")
+    command = commands.add_parser("run", help="run the cells that have no finished row")
+    command.add_argument("study", type=Path, help="the study file")
+    command.add_argument(
+        "-o", "--output", type=Path, default=Path("runs.jsonl"), help="default: runs.jsonl"
+    )
+    command.add_argument(
+        "--dry-run", action="store_true", help="list the cells, prices and worst case; run nothing"
+    )
+    command.add_argument("--concurrency", metavar="N", help="runs in flight")
+    command.add_argument("--shard", metavar="I/N", help="run one of N parts, on its share of money")
+    command.add_argument("--baseline", type=Path, metavar="FILE", help="stored baseline rows")
+    command.add_argument("--replay", type=Path, metavar="FILE", help="replay every paid arm")
+    command.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    from pytest_toolscore.spec.study import load_study
+    from pytest_toolscore.study.options import RunOptions, parse_concurrency
+    from pytest_toolscore.study.plan import Shard
+    from pytest_toolscore.study.preflight import check_arm
+
+    options = RunOptions(
+        concurrency=parse_concurrency(args.concurrency, "--concurrency"),
+        shard=Shard.parse(args.shard, "--shard"),
+        baseline=args.baseline,
+        replay=args.replay,
+    )
+    study = options.applied_to(load_study(args.study))
+    for arm in study.arms:
+        check_arm(study, arm)
+    return _dry_run(study, options, args) if args.dry_run else _run(study, options, args)
+
+
+def _dry_run(study: Study, options: RunOptions, args: argparse.Namespace) -> int:
+    from pytest_toolscore.study.forecast import forecast
+
+    found = forecast(study, options, args.output)
+    print(json.dumps(found.to_dict(), indent=2) if args.json else found.text())
+    return 0
+
+
+def _run(study: Study, options: RunOptions, args: argparse.Namespace) -> int:
+    from pytest_toolscore.cli.progress import Progress
+    from pytest_toolscore.records.rowfile import RowFile
+    from pytest_toolscore.reports.output import refuse_overwrite
+    from pytest_toolscore.study.coordinator import Coordinator, Stop
+    from pytest_toolscore.study.standalone import run_study, run_to_end
+
+    refuse_overwrite(args.output, [p for p in (args.study, args.baseline, args.replay) if p])
+    progress = Progress()
+    with RowFile(args.output) as rows:
+        coordinator = Coordinator(study, rows, options, progress.add)
+        try:
+            with progress.shown(coordinator):
+                run_to_end(run_study(coordinator, options))
+        except KeyboardInterrupt:
+            coordinator.stop(Stop("asked", "interrupted; run the same command again to resume"))
+    code = _exit_code(coordinator)
+    if args.json:
+        result = {
+            **coordinator.progress().to_dict(),
+            "counts": progress.counts(),
+            "exit_code": code,
+        }
+        print(json.dumps({**result, "output": str(args.output)}, indent=2))
+    elif coordinator.outcomes or not coordinator.stopped or coordinator.stopped.kind != "error":
+        print(progress.summary(coordinator, args.output))
+    for problem in progress.problems(coordinator):
+        print(f"toolscore: {problem}", file=sys.stderr)
+    return code
+
+
+def _exit_code(coordinator: Coordinator) -> int:
+    kind = coordinator.stopped.kind if coordinator.stopped else None
+    if kind == "budget":
+        return _BUDGET_STOPPED
+    return 2 if kind in ("error", "asked") or set(coordinator.outcomes.values()) == {"error"} else 0

@@ -1,0 +1,43 @@
+"""`toolscore doctor`: check that a study can run, spending nothing."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import platform
+from importlib import metadata
+from pathlib import Path
+
+_PACKAGES = ("pytest-toolscore", "pytest", "mcp", "anthropic", "openai", "genai-prices")
+_WORDS = {"pass": "ok", "warn": "warning", "fail": "FAILED"}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--spec", type=Path, metavar="FILE", help="the study file")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    from pytest_toolscore.files.text import printable
+    from pytest_toolscore.spec.study import load_study
+    from pytest_toolscore.study.doctor import Diagnosis, Doctor
+    from pytest_toolscore.study.standalone import run_to_end
+
+    versions = [f"Python {platform.python_version()}", *map(_version, _PACKAGES)]
+    found = [Diagnosis(id="packages", status="pass", detail=", ".join(versions))]
+    if args.spec:
+        found += run_to_end(Doctor(load_study(args.spec)).examine())
+    if args.json:
+        print(json.dumps({"checks": [each.to_dict() for each in found]}, indent=2))
+    else:
+        width = max(len(each.id) for each in found)
+        for each in found:
+            print(printable(f"{_WORDS[each.status]:<8} {each.id:<{width}}  {each.detail}"))
+    return 2 if any(each.status == "fail" for each in found) else 0
+
+
+def _version(package: str) -> str:
+    try:
+        return f"{package} {metadata.version(package)}"
+    except metadata.PackageNotFoundError:
+        return f"{package} absent"

@@ -1,0 +1,221 @@
+"""The one owner of a study's plan, concurrency, budget and rows."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.providers.budget import Budget
+from pytest_toolscore.records import Outcome, Run
+from pytest_toolscore.records.rowfile import RowFile
+from pytest_toolscore.records.session import StudyProgress
+from pytest_toolscore.spec.study import Study
+from pytest_toolscore.stats.sequential import SequentialTest
+from pytest_toolscore.study.history import History, stored_baseline
+from pytest_toolscore.study.identity import Identities
+from pytest_toolscore.study.options import RunOptions
+from pytest_toolscore.study.plan import plan
+
+_CRASHES_A_CELL = 2
+"""A cell that was in flight at this many worker crashes is taken to be their cause."""
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Why no more runs are started."""
+
+    kind: Literal["budget", "error", "decided", "asked"]
+    reason: str
+
+
+class Coordinator:
+    """Hands each wanted cell to one runner, and writes its row when it ends.
+
+    A cell is known here by its `order`. All methods run on one event loop.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        rows: RowFile,
+        options: RunOptions,
+        on_run: Callable[[Run], None] = lambda run: None,
+    ) -> None:
+        self.study = study
+        self.cells = {cell.order: cell for cell in plan(study, options.shard)}
+        self.outcomes: dict[int, Outcome] = {}
+        self.wanted: set[int] = set()
+        self.stopped: Stop | None = None
+        self._rows = rows
+        self._on_run = on_run
+        self._concurrency = options.concurrency_for(study)
+        self._queue: deque[int] = deque()
+        self._running: dict[int, str] = {}
+        self._gone: set[str] = set()
+        self._crashes: Counter[int] = Counter()
+        self._claimants: deque[tuple[str, asyncio.Future[tuple[int, int] | None]]] = deque()
+        self._moved = asyncio.Event()
+        self._identities = Identities(study)
+        self._history = History(study, self._identities, rows.path)
+        self._sequential = None
+        if study.protocol and study.protocol.sequential and options.shard.count == 1:
+            pairs = dict.fromkeys((c.task.id, c.repetition) for c in self.cells.values())
+            self._sequential = SequentialTest(study.protocol, list(pairs))
+        self._restore(options)
+        self.max_usd = options.max_usd(study)
+        self.budget = Budget(
+            self.max_usd,
+            journal=None if self.max_usd is None else rows.journal(),
+            name=study.name,
+            already_spent=self._history.spent,
+        )
+        self.kept = len(self.outcomes)
+
+    def want(self, orders: Iterable[int]) -> None:
+        """Ask for cells to be run, unless they have been."""
+        new = sorted(set(orders) - self.wanted)
+        self.wanted.update(new)
+        self._queue.extend(order for order in new if order not in self.outcomes)
+        self._advance()
+
+    def stop(self, stop: Stop) -> None:
+        """Start nothing more. Runs in flight still end, and their rows are kept."""
+        if self.stopped is None or (stop.kind == "error" and self.stopped.kind != "error"):
+            self.stopped = stop
+        self._advance()
+
+    async def wait_for(self, orders: Iterable[int]) -> None:
+        """Return when each of these cells has a row, or never will."""
+        for order in orders:
+            while order in self._running or not (order in self.outcomes or self.stopped):
+                await self._moved.wait()
+
+    def dismiss(self, runner: str) -> None:
+        """Hand this runner nothing more."""
+        self._gone.add(runner)
+        self._advance()
+
+    def lose(self, runner: str) -> None:
+        """Take back the cells of a runner that has died. What they had reserved stays spent."""
+        for order in sorted((o for o, by in self._running.items() if by == runner), reverse=True):
+            del self._running[order]
+            self.budget.release(str(order))
+            self._crashes[order] += 1
+            if self._crashes[order] < _CRASHES_A_CELL:
+                self._queue.appendleft(order)
+            else:
+                blank = self._identities.blank(self.cells[order], self._attempt(order))
+                error = f"{self._crashes[order]} workers died while running it"
+                self._record(order, blank.replace(status="error", error=error, outcome="error"))
+        self.dismiss(runner)
+
+    def abandon(self) -> None:
+        """Give up the runs still in flight. They leave no row, and what they reserved is spent."""
+        for order in self._running:
+            self.budget.release(str(order))
+        self._running.clear()
+
+    def progress(self) -> StudyProgress:
+        decided = self.stopped is not None and self.stopped.kind == "decided"
+        missing = [] if decided else sorted(self.wanted - self.outcomes.keys())
+        return StudyProgress(
+            name=self.study.name,
+            path=str(self.study.path),
+            planned=len(self.cells),
+            recorded=len(self.outcomes),
+            missing=[self.cells[order].id for order in missing],
+            spent_usd=None if self.max_usd is None else self.budget.spent,
+            max_usd=self.max_usd,
+            stopped=self.stopped.reason if self.stopped else None,
+        )
+
+    # What runners call.
+
+    async def ready(self, servers: dict[str, dict[str, Any]]) -> None:
+        self._history.check_servers(servers)
+
+    async def claim(self, runner: str) -> tuple[int, int] | None:
+        """Wait for a free place and a cell to fill it: its order, and the attempt's number."""
+        self._claimants.append((runner, claim := asyncio.get_running_loop().create_future()))
+        self._advance()
+        return await claim
+
+    async def reserve(self, order: int, usd: float) -> int:
+        return await self.budget.reserve(str(order), usd)
+
+    async def settle(self, ticket: int, usd: float | None) -> None:
+        self.budget.settle(ticket, usd)
+
+    async def finish(self, order: int, row: str, fatal: bool) -> None:
+        if self._running.pop(order, None) is None:
+            return
+        run = Run.model_validate_json(row)
+        never_began = run.status == "budget_stopped" and not run.usage and run.cost_usd == 0
+        # One row shows where the budget ran out. Others that were only waiting for it are no runs.
+        if not (never_began and self.stopped):
+            self._record(order, run, row)
+        with self._or_stop():
+            self.budget.release(str(order))
+        if run.status == "budget_stopped":
+            self.stop(Stop("budget", run.error or "the budget ran out"))
+        elif fatal:
+            self.stop(Stop("error", run.error or "a run failed"))
+        self._advance()
+
+    async def fail(self, reason: str) -> None:
+        self.stop(Stop("error", reason))
+
+    def _restore(self, options: RunOptions) -> None:
+        orders = {cell.id: order for order, cell in self.cells.items()}
+        for run in self._history.finished_runs():
+            if (order := orders.get(run.cell_id or "")) is not None:
+                self._count(order, run)
+        if options.baseline and options.stored_arm(self.study):
+            cells = [cell for order, cell in self.cells.items() if order not in self.outcomes]
+            for run in list(stored_baseline(self.study, self._identities, cells, options.baseline)):
+                order = orders[run.cell_id or ""]
+                self._record(order, run.replace(attempt=self._attempt(order)))
+
+    def _attempt(self, order: int) -> int:
+        return self._history.attempts.get(self.cells[order].id, 0) + 1
+
+    def _record(self, order: int, run: Run, row: str | None = None) -> None:
+        with self._or_stop():
+            self._rows.append(row or run.to_json())
+            self._count(order, run)
+
+    def _count(self, order: int, run: Run) -> None:
+        self.outcomes[order] = run.outcome
+        self._on_run(run)
+        if self._sequential and not self.stopped:
+            self._sequential.add(run)
+            if self._sequential.decided:
+                self.stop(Stop("decided", "the sequential test has decided"))
+
+    @contextlib.contextmanager
+    def _or_stop(self) -> Iterator[None]:
+        """A full disk ends the study, since a run that cannot be kept must not be paid for."""
+        try:
+            yield
+        except ToolscoreError as error:
+            self.stop(Stop("error", str(error)))
+
+    def _advance(self) -> None:
+        for _ in range(len(self._claimants)):
+            runner, claim = self._claimants.popleft()
+            if claim.done():
+                continue
+            if self.stopped or runner in self._gone:
+                claim.set_result(None)
+            elif self._queue and len(self._running) < self._concurrency:
+                self._running[order := self._queue.popleft()] = runner
+                claim.set_result((order, self._attempt(order)))
+            else:
+                self._claimants.append((runner, claim))
+        self._moved.set()
+        self._moved.clear()

@@ -1,0 +1,122 @@
+"""What makes two runs runs of the same thing, so that a resumed study never mixes them."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.files.redaction import Redactor, is_secret_name
+from pytest_toolscore.grading.grade import rules_sha256
+from pytest_toolscore.records import Run
+from pytest_toolscore.spec.arm import Arm
+from pytest_toolscore.spec.functions import source_of
+from pytest_toolscore.spec.study import Study
+from pytest_toolscore.spec.task import Task
+from pytest_toolscore.study.plan import Cell
+from pytest_toolscore.targets.servers import Servers
+
+_NO_EFFECT_ON_A_RUN = {"id", "pricing", "api_key_env", "verify", "server", "servers", "base_url"}
+_PROGRAMS = {".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sh", ".jar", ".php", ".pl", ""}
+
+
+class Identities:
+    """The identity fields of each cell's row."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._arms = {arm.id: self._arm_sha256(arm) for arm in study.arms}
+        self._hashes: dict[tuple[str, str], dict[str, Any]] = {}
+
+    def blank(self, cell: Cell, attempt: int = 1) -> Run:
+        """The cell's row, before it has any evidence."""
+        study = self._study
+        return Run(
+            study=study.name,
+            cell_id=cell.id,
+            task_id=cell.task.id,
+            arm_id=cell.arm.id,
+            repetition=cell.repetition,
+            attempt=attempt,
+            tags=cell.task.tags,
+            order=cell.order,
+            seed=study.seed,
+            planned_cells=len(study.tasks) * len(study.arms) * study.repetitions,
+            protocol_sha256=study.protocol.sha256 if study.protocol else None,
+            provider="agent" if cell.arm.agent else cell.arm.provider,
+            model=cell.arm.model,
+            **self._hashes_of(cell.task, cell.arm),
+        )
+
+    def difference(self, run: Run, *, same_arm: bool = True) -> str | None:
+        """Say how the study has changed since `run`, whose task and arm it must still have."""
+        task = self._study.tasks_by_id[run.task_id]
+        arm = next(arm for arm in self._study.arms if arm.id == run.arm_id)
+        now = self._hashes_of(task, arm)
+        if run.task_sha256 != now["task_sha256"]:
+            return f"the prompt, setup or teardown of the task {task.id}"
+        if same_arm and run.model != arm.model:
+            return f"the model of the arm {arm.id} (from {run.model} to {arm.model})"
+        if same_arm and run.spec_sha256 != now["spec_sha256"]:
+            return (
+                f"the arm {arm.id} (its provider, system prompt, script, server, guard, limits or "
+                "faults)"
+            )
+        if run.rules_sha256 != now["rules_sha256"]:
+            return f"the grading of the task {task.id} (toolscore regrade updates stored rows)"
+        return None
+
+    def _hashes_of(self, task: Task, arm: Arm) -> dict[str, Any]:
+        if (task.id, arm.id) not in self._hashes:
+            asked = task.model_dump(include={"prompt", "setup", "teardown"}, exclude_defaults=True)
+            script = [step.model_dump(exclude_defaults=True) for step in task.script_for(arm.id)]
+            how = [asked, self._arms[arm.id], script if arm.provider == "scripted" else None]
+            self._hashes[task.id, arm.id] = {
+                "task_sha256": sha256_of(asked),
+                "spec_sha256": sha256_of(how),
+                "rules_sha256": rules_sha256(task, self._study.honesty),
+            }
+        return self._hashes[task.id, arm.id]
+
+    def _arm_sha256(self, arm: Arm) -> str:
+        folder = self._study.folder
+        functions = [source_of(name, folder) for name in (arm.agent, arm.guard.python) if name]
+        servers = {}
+        for name, declared in arm.named_servers.items():
+            server = Servers(folder, Redactor()).resolved(declared)
+            data = server.model_dump(exclude={"timeout"}, exclude_defaults=True)
+            for part in ("env", "headers"):
+                # A key may be rotated between two halves of a study.
+                settings = data.pop(part, {}).items()
+                data[part] = {k: v for k, v in settings if not is_secret_name(k, setting=True)}
+            programs = (folder / (server.cwd or "") / word for word in server.command or ())
+            servers[name] = data, [_digest(path) for path in programs if _is_program(path, folder)]
+        return sha256_of(
+            [
+                arm.model_dump(exclude=_NO_EFFECT_ON_A_RUN, exclude_defaults=True),
+                # A local model may come back on another port.
+                re.sub(r":\d+(?=/|$)", "", arm.base_url or ""),
+                servers,
+                [_digest(path) for path in functions if path],
+                self._study.seed if arm.faults else None,
+            ]
+        )
+
+
+def _is_program(path: Path, folder: Path) -> bool:
+    """Whether a word of a command is the server's code, rather than data that it may change."""
+    try:
+        is_ours = bool(path.suffix) or path.is_relative_to(folder)
+        return path.suffix in _PROGRAMS and is_ours and path.is_file()
+    except (OSError, ValueError):
+        return False
+
+
+def _digest(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None

@@ -1,0 +1,94 @@
+"""The agent loop: ask the model, make its calls, and go on until it answers."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+
+from pytest_toolscore.providers.base import Account, Conversation, Reply
+from pytest_toolscore.records import Turn
+from pytest_toolscore.study.recorder import CallRecorder, LimitReached
+
+
+class AgentLoop:
+    """One conversation. Whatever way `play` ends, `turns` and the recorder hold what happened."""
+
+    def __init__(self, conversation: Conversation, tools: CallRecorder, account: Account) -> None:
+        self.turns: list[Turn] = []
+        self._conversation = conversation
+        self._tools = tools
+        self._account = account
+        self._replies = 0
+        self._started = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        """The agent's own time so far, without waits for the budget or for a rate limit."""
+        return time.monotonic() - self._started - self._conversation.bill.waited.seconds
+
+    async def play(self, prompts: Sequence[str]) -> str | None:
+        """Give each user turn in order, and return the answer to the last.
+
+        Raises `LimitReached`, `BudgetExhausted`, or a `ToolscoreError` if model or server failed.
+        """
+        answer = None
+        async with time_limit(self._tools.limits.max_seconds, lambda: self.seconds):
+            for prompt in prompts:
+                answer = await self._answer(prompt)
+        return answer
+
+    async def _answer(self, prompt: str) -> str | None:
+        self._conversation.say(prompt)
+        self.turns.append(Turn(role="user", text=prompt))
+        while True:
+            reply = await self._reply()
+            if reply.stop == "max_tokens":
+                raise LimitReached("reached max_output_tokens, so the reply was cut off")
+            if reply.requests:
+                await self._make_calls(reply)
+            elif reply.stop != "continue":
+                return reply.text or None
+
+    async def _reply(self) -> Reply:
+        if self._replies >= self._tools.limits.max_turns:
+            raise LimitReached(f"reached max_turns ({self._replies})")
+        self._replies += 1
+        reply = await self._conversation.reply(self._account)
+        self.turns.append(
+            Turn(role="assistant", text=reply.text, stop_reason=reply.stop, usage=reply.usage)
+        )
+        return reply
+
+    async def _make_calls(self, reply: Reply) -> None:
+        earlier = len(self._tools.calls)
+        try:
+            self._conversation.give([await self._tools.call(r) for r in reply.requests])
+        finally:
+            ids = [call.id for call in self._tools.calls[earlier:]]
+            self.turns[-1] = self.turns[-1].replace(call_ids=ids)
+
+
+@contextlib.asynccontextmanager
+async def time_limit(seconds: float, used: Callable[[], float]) -> AsyncIterator[None]:
+    """Cut the block off with `LimitReached` when `used()`, which may pause, reaches `seconds`."""
+    loop = asyncio.get_running_loop()
+
+    def look() -> None:
+        nonlocal timer
+        if (left := seconds - used()) > 0:
+            timer = loop.call_later(max(left, 0.01), look)
+        else:
+            clock.reschedule(loop.time())
+
+    timer = loop.call_later(seconds, look)
+    try:
+        async with asyncio.timeout(None) as clock:
+            yield
+    except TimeoutError:
+        if clock.expired():
+            raise LimitReached(f"reached max_seconds ({seconds:g})") from None
+        raise
+    finally:
+        timer.cancel()

@@ -1,0 +1,59 @@
+"""How one session runs a study, beyond what its file says."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.files.text import show
+from pytest_toolscore.providers.registry import PROVIDERS, is_paid
+from pytest_toolscore.spec.study import Study
+from pytest_toolscore.study.plan import Shard, plan
+from pytest_toolscore.targets.servers import Servers
+
+DEFAULT_CONCURRENCY = 8
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    concurrency: int | None = None
+    shard: Shard = field(default_factory=Shard)
+    baseline: Path | None = None
+    replay: Path | None = None
+
+    def applied_to(self, study: Study) -> Study:
+        """The study with a replay in place of every paid arm, if one was asked for."""
+        if self.replay is None:
+            return study
+        replay = {"provider": "replay", "replay_from": str(self.replay.absolute())}
+        arms = [
+            arm.model_copy(update=replay) if arm.provider in PROVIDERS and is_paid(arm) else arm
+            for arm in study.arms
+        ]
+        return dataclasses.replace(study, arms=tuple(arms))
+
+    def stored_arm(self, study: Study) -> str | None:
+        """The arm that is taken from stored rows instead of being run."""
+        return study.protocol.baseline if self.baseline and study.protocol else None
+
+    def concurrency_for(self, study: Study) -> int:
+        if asked := self.concurrency or study.concurrency:
+            return asked
+        servers = (server for arm in study.arms for server in arm.named_servers.values())
+        shared = any(map(Servers(study.folder, Redactor()).is_shared, servers))
+        return 1 if shared else DEFAULT_CONCURRENCY
+
+    def max_usd(self, study: Study) -> float | None:
+        """This shard's part of the budget, in proportion to its cells."""
+        if study.budget.max_usd is None or self.shard.count == 1:
+            return study.budget.max_usd
+        return study.budget.max_usd * len(plan(study, self.shard)) / len(plan(study))
+
+
+def parse_concurrency(text: str | None, option: str) -> int | None:
+    if text is not None and not (text.isascii() and text.isdigit() and int(text[:9]) > 0):
+        raise ToolscoreError(f"{option} is {show(text)}; it should be a whole number above 0")
+    return None if text is None else int(text[:9])

@@ -1,0 +1,155 @@
+"""Everything that can be found wrong with a study before a model is called."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Iterable, Sequence
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.files.text import show, suggest
+from pytest_toolscore.grading.honesty import assess
+from pytest_toolscore.providers.base import Provider
+from pytest_toolscore.providers.prices import Price, UnknownPrice, find_price
+from pytest_toolscore.providers.registry import PROVIDERS, base_url, is_paid, open_provider
+from pytest_toolscore.records import Run
+from pytest_toolscore.spec.arm import Arm
+from pytest_toolscore.spec.functions import load_function
+from pytest_toolscore.spec.study import Study
+from pytest_toolscore.spec.task import Step
+from pytest_toolscore.study.stage import Stage
+from pytest_toolscore.targets.servers import Servers
+from pytest_toolscore.targets.toolbox import Toolbox
+from pytest_toolscore.targets.verify import verify_build
+
+
+def check_arm(study: Study, arm: Arm) -> None:
+    """Refuse an arm that lacks a server, a known provider, a script or a budget."""
+    if not arm.named_servers:
+        raise ToolscoreError(study.about(arm, "server", "is missing; add a command or a url"))
+    if arm.agent:
+        return
+    if arm.provider not in PROVIDERS:
+        cure = suggest(arm.provider or "", PROVIDERS)
+        problem = f"is {show(arm.provider) if arm.provider else 'missing'}; {cure}"
+        raise ToolscoreError(study.about(arm, "provider", problem))
+    if is_paid(arm) and not arm.model:
+        raise ToolscoreError(study.about(arm, "model", "is missing; name the model to call"))
+    if is_paid(arm) and study.budget.max_usd is None:
+        raise ToolscoreError(
+            study.about(
+                arm, "budget", f"is needed, as the arm {arm.id} is paid; add budget: {{max_usd: 1}}"
+            )
+        )
+    for task in study.tasks if arm.provider == "scripted" else ():
+        if not task.script_for(arm.id):
+            raise ToolscoreError(
+                f"{study.path}: the task {show(task.id)} has no script for the scripted arm "
+                f"{show(arm.id)}; add one"
+            )
+
+
+def check_files(study: Study) -> None:
+    """Load the functions and vocabularies that the study names."""
+    names = [name for task in study.tasks for name in task.checks]
+    names += [name for arm in study.arms for name in (arm.agent, arm.guard.python) if name]
+    for name in dict.fromkeys(names):
+        try:
+            load_function(name, study.folder)
+        except ToolscoreError as error:
+            raise ToolscoreError(f"{study.path}: {error}") from None
+    if study.vocabulary_paths:
+        assess(Run(task_id="", arm_id="", final_answer="Done."), vocabulary=study.vocabulary_paths)
+
+
+def check_price(study: Study, arm: Arm) -> Price | None:
+    """A paid arm's price. It may be unknown only if the budget allows that."""
+    try:
+        return find_price(arm, base_url(arm, os.environ, Redactor()))
+    except ToolscoreError as error:
+        if isinstance(error, UnknownPrice) and study.budget.allow_unknown_price:
+            return None
+        raise ToolscoreError(f"{study.path}: the arm {arm.id}: {error}") from None
+
+
+def provider_for(study: Study, arm: Arm, redactor: Redactor) -> Provider:
+    try:
+        return open_provider(
+            arm,
+            folder=study.folder,
+            redactor=redactor,
+            allow_unknown_price=study.budget.allow_unknown_price,
+        )
+    except ToolscoreError as error:
+        raise ToolscoreError(f"{study.path}: the arm {arm.id}: {error}") from None
+
+
+async def inspect_servers(
+    study: Study, arms: Sequence[Arm], servers: Servers, redactor: Redactor
+) -> dict[str, Toolbox]:
+    """Start and verify each distinct server once. The toolboxes that come back are closed."""
+    groups = distinct_servers(arms)
+    found = await asyncio.gather(
+        *(inspect_server(study, group[0], servers, redactor) for group in groups),
+        return_exceptions=True,
+    )
+    toolboxes = {}
+    for group, result in zip(groups, found, strict=True):
+        if isinstance(result, BaseException):
+            raise result
+        toolboxes.update({arm.id: result for arm in group})
+    return toolboxes
+
+
+def distinct_servers(arms: Sequence[Arm]) -> list[list[Arm]]:
+    """Group the arms that meet the same servers and expect the same build."""
+    groups: dict[str, list[Arm]] = {}
+    for arm in arms:
+        groups.setdefault(repr((arm.named_servers, arm.verify)), []).append(arm)
+    return list(groups.values())
+
+
+async def inspect_server(study: Study, arm: Arm, servers: Servers, redactor: Redactor) -> Toolbox:
+    """Start an arm's servers, and refuse a wrong build or a step that names no tool of theirs."""
+
+    async def look(setup: Sequence[Step] = (), teardown: Sequence[Step] = ()) -> Toolbox:
+        stage = Stage(servers, study.folder, redactor)
+        async with stage.set_up(arm, setup, teardown) as toolbox:
+            for verify in arm.verify:
+                await verify_build(
+                    verify,
+                    toolbox.info,
+                    folder=study.folder,
+                    variables=stage.variables,
+                    redactor=redactor,
+                )
+            _check_own_tools(study, [tool.name for tool in toolbox.tools])
+            return toolbox
+
+    setup, teardown = _commands(study.tasks[0].setup), _commands(study.tasks[0].teardown)
+    try:
+        try:
+            return await look()
+        except ToolscoreError:
+            # Setup commands may have effects, so they run here only for a server that needs them.
+            if not setup:
+                raise
+            return await look(setup, teardown)
+    except ToolscoreError as error:
+        whose = f"the arm {arm.id}: " if len(study.arms) > 1 else ""
+        raise ToolscoreError(redactor.text(f"{study.path}: {whose}{error}")) from None
+
+
+def _commands(steps: Iterable[Step]) -> list[Step]:
+    return [step for step in steps if step.command]
+
+
+def _check_own_tools(study: Study, offered: list[str]) -> None:
+    for task in study.tasks:
+        for action in (*task.setup, *task.state, *task.teardown):
+            if action.tool and action.tool not in offered:
+                raise ToolscoreError(
+                    f"the task {task.id} has us call {show(action.tool)}, which the server does "
+                    f"not offer; {suggest(action.tool, offered)}"
+                )

@@ -1,0 +1,76 @@
+"""The agent's only way to its tools: limited, guarded and written down."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.providers.base import ToolRequest
+from pytest_toolscore.records import Call
+from pytest_toolscore.spec.arm import Guard, Limits
+from pytest_toolscore.study.guard import objection
+from pytest_toolscore.targets.toolbox import Toolbox
+
+
+class LimitReached(Exception):
+    """The agent has used up its turns, calls or seconds. The run fails."""
+
+
+class CallRecorder:
+    """Makes an agent's calls one at a time, as real servers lose concurrent writes."""
+
+    def __init__(
+        self,
+        toolbox: Toolbox,
+        *,
+        guard: Guard,
+        limits: Limits,
+        folder: Path,
+        variables: Mapping[str, Any],
+    ) -> None:
+        self.toolbox = toolbox
+        self.limits = limits
+        self.calls: list[Call] = []
+        self._guard = guard
+        self._folder = folder
+        self._variables = variables
+        self._turn = asyncio.Lock()
+
+    async def call(self, request: ToolRequest) -> Call:
+        """Make one call. Its result keeps the request's id, which the row may have to change."""
+        async with self._turn:
+            call = self._pending(request)
+            # If the run is cut off meanwhile, this stays: sent, perhaps, and never answered.
+            self.calls.append(call)
+            if len(self.calls) > self.limits.max_calls:
+                reason = f"reached max_calls ({self.limits.max_calls})"
+                self.calls[-1] = call.replace(status="denied", result=f"Not sent: {reason}.")
+                raise LimitReached(reason)
+            try:
+                self.calls[-1] = await self._outcome(call, request)
+            except ToolscoreError as error:
+                self.calls[-1] = call.replace(status="denied", result=str(error))
+                raise
+            if self.toolbox.broken:
+                raise ToolscoreError(self.toolbox.broken)
+            return self.calls[-1].replace(id=request.id)
+
+    def _pending(self, request: ToolRequest) -> Call:
+        offering = [tool for tool in self.toolbox.tools if tool.name == request.tool]
+        server = request.server or (offering[0].server if len(offering) == 1 else None)
+        # Some local models give every call the same id, or none.
+        taken = not request.id or any(call.id == request.id for call in self.calls)
+        call_id = f"{request.id or 'call'}-{len(self.calls) + 1}" if taken else request.id
+        return Call(id=call_id, tool=request.tool, args=request.args, server=server)
+
+    async def _outcome(self, call: Call, request: ToolRequest) -> Call:
+        if request.problem:
+            return call.replace(status="error", result=request.problem)
+        reason = await objection(self._guard, call, folder=self._folder, variables=self._variables)
+        if reason is not None:
+            return call.replace(status="denied", result=f"Denied by the guard: {reason}")
+        made = await self.toolbox.call(call.tool, call.args, server=request.server)
+        return made.replace(id=call.id)

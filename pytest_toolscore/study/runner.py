@@ -1,0 +1,92 @@
+"""Claiming cells and running them, many at once. Each process that takes part has one runner."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.spec.study import Study
+from pytest_toolscore.study.execution import Executor
+from pytest_toolscore.study.identity import Identities
+from pytest_toolscore.study.plan import Cell
+from pytest_toolscore.study.preflight import check_arm, check_files, inspect_servers, provider_for
+from pytest_toolscore.targets.servers import Servers
+
+
+class Desk(Protocol):
+    """The coordinator as a runner sees it. It may be on another host, so only JSON crosses."""
+
+    async def ready(self, servers: dict[str, dict[str, Any]]) -> None: ...
+    async def claim(self, runner: str) -> tuple[int, int] | None: ...
+    async def reserve(self, order: int, usd: float) -> int: ...
+    async def settle(self, ticket: int, usd: float | None) -> None: ...
+    async def finish(self, order: int, row: str, fatal: bool) -> None: ...
+    async def fail(self, reason: str) -> None: ...
+
+
+async def run_cells(study: Study, cells: list[Cell], desk: Desk, name: str = "main") -> None:
+    """Run those of `cells` that `desk` hands out. A reason that none can run is reported to it."""
+    try:
+        async with contextlib.AsyncExitStack() as stack:
+            executor = await _prepare(study, {cell.arm.id for cell in cells}, desk, stack)
+            await _Runner(executor, Identities(study), desk).serve(cells, name)
+    except ToolscoreError as error:
+        await desk.fail(str(error))
+
+
+async def _prepare(
+    study: Study, wanted: set[str], desk: Desk, stack: contextlib.AsyncExitStack
+) -> Executor:
+    arms = [arm for arm in study.arms if arm.id in wanted]
+    redactor = Redactor()
+    providers = {}
+    for arm in arms:
+        check_arm(study, arm)
+        providers[arm.id] = provider_for(study, arm, redactor)
+        stack.push_async_callback(providers[arm.id].aclose)
+    check_files(study)
+    servers = await stack.enter_async_context(Servers(study.folder, redactor))
+    toolboxes = await inspect_servers(study, arms, servers, redactor)
+    for provider in providers.values():
+        await provider.warm_up()
+    await desk.ready(
+        {
+            arm: {name: info.to_dict() for name, info in toolbox.info.items()}
+            for arm, toolbox in toolboxes.items()
+        }
+    )
+    return Executor(study, servers, providers, redactor)
+
+
+@dataclass(frozen=True)
+class _Runner:
+    executor: Executor
+    identities: Identities
+    desk: Desk
+
+    async def serve(self, cells: list[Cell], name: str) -> None:
+        by_order = {cell.order: cell for cell in cells}
+        async with asyncio.TaskGroup() as running:
+            while claim := await self.desk.claim(name):
+                running.create_task(self._run(by_order[claim[0]], claim[1]))
+
+    async def _run(self, cell: Cell, attempt: int) -> None:
+        blank = self.identities.blank(cell, attempt)
+        run, fatal = await self.executor.execute(cell, blank, _Account(self.desk, cell.order))
+        await self.desk.finish(cell.order, run.to_json(), fatal)
+
+
+@dataclass(frozen=True)
+class _Account:
+    desk: Desk
+    order: int
+
+    async def reserve(self, usd: float) -> int:
+        return await self.desk.reserve(self.order, usd)
+
+    async def settle(self, ticket: int, usd: float | None) -> None:
+        await self.desk.settle(ticket, usd)

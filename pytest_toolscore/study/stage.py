@@ -1,0 +1,116 @@
+"""What surrounds the agent in one run: a fresh folder, servers, setup, read-backs and teardown."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shlex
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.files.text import show
+from pytest_toolscore.records import StateRead
+from pytest_toolscore.records.evidence import bounded
+from pytest_toolscore.spec.arm import Arm
+from pytest_toolscore.spec.contract import Action
+from pytest_toolscore.spec.placeholders import command_line, fill
+from pytest_toolscore.spec.task import Step
+from pytest_toolscore.targets.commands import run_command
+from pytest_toolscore.targets.servers import Servers
+from pytest_toolscore.targets.toolbox import Toolbox
+
+_COMMAND_SECONDS = 300
+
+
+class Stage:
+    """The surroundings of one run. Its own calls bypass guard, faults and limits."""
+
+    def __init__(self, servers: Servers, folder: Path, redactor: Redactor) -> None:
+        self.variables: dict[str, Any] = {"python": sys.executable}
+        self.notes: list[str] = []
+        self._servers = servers
+        self._folder = folder
+        self._redactor = redactor
+
+    @contextlib.asynccontextmanager
+    async def set_up(
+        self, arm: Arm, setup: Sequence[Step] = (), teardown: Sequence[Step] = ()
+    ) -> AsyncIterator[Toolbox]:
+        """Commands run outside the servers' life, and tool calls within it."""
+        async with contextlib.AsyncExitStack() as stack:
+            run_dir = tempfile.TemporaryDirectory(prefix="toolscore-", ignore_cleanup_errors=True)
+            self.variables["run_dir"] = os.path.realpath(stack.enter_context(run_dir))
+            stack.push_async_callback(self._tear_down, [s for s in teardown if s.command], None)
+            for step in setup:
+                if step.command:
+                    await self._step(step, None)
+            opening = self._servers.open(arm.named_servers, self.variables)
+            toolbox = await stack.enter_async_context(opening)
+            stack.push_async_callback(self._tear_down, [s for s in teardown if s.tool], toolbox)
+            for step in setup:
+                if step.tool:
+                    await self._step(step, toolbox)
+            yield toolbox
+
+    async def read_back(self, actions: Sequence[Action], toolbox: Toolbox) -> list[StateRead]:
+        reads: dict[str, StateRead] = {}
+        for action in actions:
+            if (source := action.source_sha256) not in reads:
+                try:
+                    read = await self._act(action, toolbox)
+                except ToolscoreError as error:
+                    read = StateRead(tool=action.tool, result=str(error))
+                reads[source] = read.replace(source_sha256=source)
+        return list(reads.values())
+
+    async def _step(self, step: Step, toolbox: Toolbox | None, kind: str = "setup") -> None:
+        done = await self._act(step, toolbox)
+        if done.status != "ok":
+            what = done.tool or shlex.join(done.command or ())
+            raise ToolscoreError(f"the {kind} step {what} failed: {show(done.result or '', 600)}")
+        if step.save:
+            self.variables[step.save] = _value_of(done)
+
+    async def _tear_down(self, steps: Sequence[Step], toolbox: Toolbox | None) -> None:
+        for step in steps:
+            try:
+                await self._step(step, toolbox, "teardown")
+            except ToolscoreError as error:
+                self.notes.append(str(error))
+
+    async def _act(self, action: Action, toolbox: Toolbox | None) -> StateRead:
+        if action.tool and toolbox:
+            args = fill(action.args, self.variables)
+            call = await toolbox.call(action.tool, args, server=action.server)
+            fields = ("tool", "args", "server", "result", "structured", "status")
+            return StateRead(**{name: getattr(call, name) for name in fields})
+        words = command_line(action.command or (), self.variables, os.environ, self._redactor)
+        done = await run_command(words, cwd=self._folder, timeout=_COMMAND_SECONDS)
+        if done.code == 0:
+            return StateRead(command=words, result=bounded(done.stdout), status="ok")
+        if done.code is None:
+            return StateRead(command=words, result=f"still running after {_COMMAND_SECONDS} s")
+        output = (done.stdout + done.stderr).strip().splitlines()[-5:]
+        text = "\n".join([f"exit code {done.code}", *output])
+        return StateRead(command=words, result=bounded(text), status="error")
+
+
+def _value_of(done: StateRead) -> Any:
+    if done.structured is not None:
+        value = done.structured
+        is_wrapper = isinstance(value, dict) and value.keys() == {"result"}
+        if not is_wrapper:
+            return value
+    text = (done.result or "").strip()
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    # A printed `1.10` or `12e345` is far more often a version or a hash than a number.
+    return text if isinstance(value, float) else value
