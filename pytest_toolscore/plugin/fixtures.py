@@ -1,0 +1,44 @@
+"""The fixtures of tests marked `study`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from pytest_toolscore.plugin.items import Choice
+    from pytest_toolscore.records import Run
+    from pytest_toolscore.spec.arm import Arm
+    from pytest_toolscore.spec.task import Task
+
+
+@pytest.fixture
+def _toolscore_cell(request: pytest.FixtureRequest) -> Choice:
+    if not hasattr(request, "param"):
+        pytest.fail(
+            'the arm, task and run fixtures need @pytest.mark.study("file.yaml") on the test',
+            pytrace=False,
+        )
+    choice: Choice = request.param
+    return choice
+
+
+@pytest.fixture
+def arm(_toolscore_cell: Choice) -> Arm:
+    """Each arm of the study that `@pytest.mark.study` names."""
+    return _toolscore_cell.cell.arm
+
+
+@pytest.fixture
+def task(_toolscore_cell: Choice) -> Task:
+    """Each task of the study that `@pytest.mark.study` names."""
+    return _toolscore_cell.cell.task
+
+
+@pytest.fixture
+def run(_toolscore_cell: Choice, request: pytest.FixtureRequest) -> Run:
+    """Each graded run of the study that `@pytest.mark.study` names. It needs --toolscore."""
+    from pytest_toolscore.plugin.items import run_of
+
+    return run_of(request.config, _toolscore_cell)

@@ -1,0 +1,85 @@
+"""A study file as a collector, and each of its cells as an item."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import printable
+from pytest_toolscore.plugin.library import Entry, library
+from pytest_toolscore.plugin.participant import Participant
+from pytest_toolscore.plugin.verdicts import NOT_RUN
+from pytest_toolscore.records import Run
+from pytest_toolscore.reports.failure import explain, headline
+from pytest_toolscore.study.plan import Cell
+
+PARTICIPANT = pytest.StashKey[Participant]()
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Choice:
+    """The cell that an item is about."""
+
+    entry: Entry
+    cell: Cell
+
+    def __repr__(self) -> str:
+        return self.cell.id
+
+
+def run_of(config: pytest.Config, choice: Choice) -> Run:
+    """Wait for the cell's row, or skip the test with the reason that there will be none."""
+    __tracebackhide__ = True
+    if config.getoption("setuponly", False):
+        pytest.skip(f"{NOT_RUN}only fixtures are being set up")
+    try:
+        return config.stash[PARTICIPANT].run_of(choice.entry, choice.cell)
+    except ToolscoreError as error:
+        reason = printable(str(error)).partition("\n")[0]
+    pytest.skip(NOT_RUN + reason)
+
+
+class StudyFile(pytest.File):
+    def collect(self) -> Iterator[CellItem]:
+        try:
+            entry = library(self.config).entry(self.path)
+        except ToolscoreError as error:
+            raise self.CollectError(printable(str(error))) from None
+        self.add_marker("toolscore")
+        for cell in entry.cells:
+            name = f"{cell.task.id}[{cell.arm.id}-{cell.repetition}]"
+            yield CellItem.from_parent(self, name=name, choice=Choice(entry, cell))
+
+
+class CellItem(pytest.Item):
+    """Waits for one run. Without a protocol the run must pass; with one, any result is data."""
+
+    def __init__(self, *, choice: Choice, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.choice = choice
+        self.seconds: float | None = None
+
+    def runtest(self) -> None:
+        run = run_of(self.config, self.choice)
+        self.seconds = run.duration_s
+        if run.outcome == "unknown":
+            pytest.skip(headline(run))
+        if run.outcome != "pass" and self.choice.entry.study.protocol:
+            pytest.xfail(headline(run))
+        if run.outcome != "pass":
+            rerun = shlex.quote(self.config.cwd_relative_nodeid(self.nodeid))
+            pytest.fail(f"{explain(run)}\nRerun: pytest --toolscore {rerun}", pytrace=False)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, pytest.fail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"{self.choice.entry.study.name}: {self.name}"

@@ -1,0 +1,42 @@
+"""Parametrizing a test that is marked `study`."""
+
+from __future__ import annotations
+
+import pytest
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import printable
+from pytest_toolscore.plugin.items import Choice
+from pytest_toolscore.plugin.library import Entry, library
+from pytest_toolscore.plugin.verdicts import NOT_RUN
+
+
+def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
+    """Make one test for each cell if it reads `run`; otherwise for each arm, task or pair."""
+    entry = _entry(metafunc, marker)
+    marks = [pytest.mark.toolscore]
+    reads = set(metafunc.fixturenames)
+    if "run" in reads and not metafunc.config.getoption("toolscore"):
+        marks.append(pytest.mark.skip(reason=f"{NOT_RUN}studies need --toolscore"))
+    choices: dict[tuple[str, ...], Choice] = {}
+    for cell in entry.cells:
+        parts = {"task": cell.task.id, "arm": cell.arm.id, "run": str(cell.repetition)}
+        key = tuple(part for name, part in parts.items() if name in reads or "run" in reads)
+        choices.setdefault(key, Choice(entry, cell))
+    metafunc.parametrize(
+        "_toolscore_cell",
+        [pytest.param(choice, id="-".join(key), marks=marks) for key, choice in choices.items()],
+        indirect=True,
+    )
+
+
+def _entry(metafunc: pytest.Metafunc, marker: pytest.Mark) -> Entry:
+    """The path is relative to the test's file, or else to pytest's root folder."""
+    name = marker.args[0] if marker.args else marker.kwargs.get("path")
+    try:
+        if not name:
+            raise ToolscoreError('the study marker needs a file: @pytest.mark.study("file.yaml")')
+        paths = [metafunc.definition.path.parent / name, metafunc.config.rootpath / name]
+        return library(metafunc.config).entry(next((p for p in paths if p.exists()), paths[0]))
+    except ToolscoreError as error:
+        raise pytest.Collector.CollectError(printable(str(error))) from None

@@ -1,0 +1,98 @@
+"""A process's part in the studies: it runs the cells it is handed, and waits for those it reads.
+
+Which process runs a cell has nothing to do with which one holds its item.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from functools import cached_property, partial
+from typing import Any, cast
+
+import pytest
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.plugin.background import background
+from pytest_toolscore.plugin.hub import CHANNEL, HUB
+from pytest_toolscore.plugin.library import Entry, library
+from pytest_toolscore.plugin.remote import Ask, Remote
+from pytest_toolscore.records import Run
+from pytest_toolscore.study.plan import Cell
+from pytest_toolscore.study.runner import Desk, run_cells
+
+
+class Participant:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._name: str = getattr(config, "workerinput", {}).get("workerid", "main")
+        self._selected: dict[str, dict[int, bool]] = {}
+        self._runners: dict[str, asyncio.Task[None]] = {}
+
+    def select(self, entry: Entry, cell: Cell, *, surely: bool) -> None:
+        """Note that an item reads this cell. If it `surely` will, the cell may run ahead of it."""
+        cells = self._selected.setdefault(entry.key, {})
+        cells[cell.order] = surely or cells.get(cell.order, False)
+
+    def run_of(self, entry: Entry, cell: Cell) -> Run:
+        return Run.model_validate_json(background(self._config).run(self._row(entry, cell)))
+
+    def drain(self) -> None:
+        """Take no more cells, and let the runs in flight end: they are paid for."""
+        if self._runners:
+            background(self._config).run(self._drain())
+
+    def abort(self) -> None:
+        if self._runners:
+            background(self._config).run(self._abort())
+
+    @cached_property
+    def _ask(self) -> Ask:
+        if HUB in self._config.stash:
+            return self._config.stash[HUB].ask
+        channel = self._config.workerinput[CHANNEL]  # type: ignore[attr-defined]
+        return Remote(channel, background(self._config), self._cancel).ask
+
+    async def _row(self, entry: Entry, cell: Cell) -> str:
+        if entry.key not in self._runners:
+            selected = self._selected.get(entry.key, {cell.order: True})
+            await self._ask("open", entry.key, [o for o, surely in selected.items() if surely])
+            stored = library(self._config).options.stored_arm(entry.study)
+            cells = [c for c in entry.cells if c.order in selected and c.arm.id != stored]
+            self._runners[entry.key] = asyncio.create_task(self._serve(entry, cells))
+        row: str = await self._ask("row", entry.key, cell.order)
+        return row
+
+    async def _serve(self, entry: Entry, cells: list[Cell]) -> None:
+        desk = cast(Desk, _DeskOf(self._ask, entry.key))
+        try:
+            await run_cells(entry.study, cells, desk, self._name)
+        except Exception as error:
+            # Items are waiting for this runner's cells, so its end must not go unnoticed.
+            with contextlib.suppress(ToolscoreError):
+                await desk.fail(f"the runner {self._name} raised {error!r}")
+                await self._ask("lose", entry.key, self._name)
+
+    async def _drain(self) -> None:
+        with contextlib.suppress(ToolscoreError):
+            for key in self._runners:
+                await self._ask("dismiss", key, self._name)
+        await asyncio.wait(self._runners.values())
+
+    async def _abort(self) -> None:
+        self._cancel()
+        await asyncio.wait(self._runners.values())
+
+    def _cancel(self) -> None:
+        for runner in self._runners.values():
+            runner.cancel()
+
+
+class _DeskOf:
+    """Turns each call of a `Desk` method into a question for the hub."""
+
+    def __init__(self, ask: Ask, key: str) -> None:
+        self._ask, self._key = ask, key
+
+    def __getattr__(self, method: str) -> Any:
+        return partial(self._ask, method, self._key)

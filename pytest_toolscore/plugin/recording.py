@@ -1,0 +1,124 @@
+"""The session's rows, reports and exit code. Under xdist only the controller records."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Generator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import printable
+from pytest_toolscore.records import Run
+from pytest_toolscore.records.rowfile import RowFile
+from pytest_toolscore.records.session import ContractCheck, StudyProgress
+
+_NAME = "toolscore-recorder"
+
+
+def attach(
+    report: pytest.TestReport | pytest.CollectReport,
+    *,
+    runs: Sequence[Run] = (),
+    checks: Sequence[ContractCheck] = (),
+    halt: str | None = None,
+) -> None:
+    """Send redacted runs and checks to the recorder, on a report so that they cross workers.
+
+    `halt` says why the session could not do its work, and makes it exit with 2.
+    """
+    attached = vars(report).setdefault("toolscore", {"runs": [], "checks": [], "halts": []})
+    attached["runs"] += [run.to_json() for run in runs]
+    attached["checks"] += [check.to_dict() for check in checks]
+    attached["halts"] += [halt] if halt else []
+
+
+def recorder(config: pytest.Config) -> Recorder:
+    if not config.pluginmanager.has_plugin(_NAME):
+        config.pluginmanager.register(Recorder(config), _NAME)
+    found = config.pluginmanager.get_plugin(_NAME)
+    assert isinstance(found, Recorder)
+    return found
+
+
+class Recorder:
+    """Writes rows as they come, and the reports when the session ends."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self.run_id = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        self.studies: list[StudyProgress] = []
+        self._cwd = config.invocation_params.dir
+        self._folder = self._cwd / (config.getoption("toolscore_report_dir") or "reports")
+        self._rows: RowFile | None = None
+        self._checks: dict[str, ContractCheck] = {}
+        self._halts: dict[str, None] = {}
+        self._summary: list[str] = []
+
+    def rows(self) -> RowFile:
+        if self._rows is None:
+            self._rows = RowFile(self._folder / f"{self.run_id}.runs.jsonl")
+        return self._rows
+
+    def halt(self, reason: str) -> None:
+        self._halts[reason] = None
+
+    def receive(self, attached: dict[str, Any]) -> None:
+        for data in attached["checks"]:
+            self._checks[data["id"]] = ContractCheck.model_validate(data)
+        for reason in attached["halts"]:
+            self.halt(reason)
+        try:
+            for row in attached["runs"]:
+                self.rows().append(row)
+        except ToolscoreError as error:
+            self.halt(str(error))
+
+    # The innermost wrapper: after the plugins that record, and before the terminal's summary.
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
+        yield
+        self._settle_exit_code(session)
+        if self._rows is not None:
+            self._rows.close()
+            try:
+                if self._rows.path.exists():
+                    self._write_reports(self._rows.path, int(session.exitstatus))
+            except ToolscoreError as error:
+                self.halt(str(error))
+                self._settle_exit_code(session)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._summary or self._halts:
+            terminalreporter.section("toolscore")
+        for line in self._summary:
+            terminalreporter.line(line)
+        for reason in self._halts:
+            terminalreporter.line(printable(reason), red=True)
+
+    def _settle_exit_code(self, session: pytest.Session) -> None:
+        # A bad file under xdist can leave nothing to run, which pytest alone would call 5.
+        if self._halts and session.exitstatus not in (3, 4):
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
+
+    def _write_reports(self, rows: Path, exit_code: int) -> None:
+        from pytest_toolscore.reports.terminal import summary_text
+        from pytest_toolscore.reports.writing import write_reports
+
+        step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
+        written = write_reports(
+            rows,
+            self._folder,
+            run_id=self.run_id,
+            exit_code=exit_code,
+            checks=list(self._checks.values()),
+            studies=self.studies,
+            step_summary=Path(step_summary) if step_summary else None,
+        )
+        self._summary = summary_text(written.report).splitlines()
+        for path in dict.fromkeys([*written.paths, rows]):
+            shown = path.relative_to(self._cwd) if path.is_relative_to(self._cwd) else path
+            self._summary.append(f"wrote {shown}")

@@ -1,0 +1,118 @@
+"""What `--toolscore` adds to a session: collecting studies, and running ahead of their items."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.plugin.hub import HUB, Hub
+from pytest_toolscore.plugin.items import PARTICIPANT, CellItem, Choice, StudyFile
+from pytest_toolscore.plugin.library import library
+from pytest_toolscore.plugin.participant import Participant
+
+
+def register(config: pytest.Config) -> None:
+    try:
+        library(config)
+    except ToolscoreError as error:
+        raise pytest.UsageError(str(error)) from None
+    config.stash[PARTICIPANT] = Participant(config)
+    config.pluginmanager.register(Studies(config), "toolscore-studies")
+    if not hasattr(config, "workerinput"):
+        config.stash[HUB] = Hub(config)
+        config.pluginmanager.register(config.stash[HUB], "toolscore-hub")
+
+
+class Studies:
+    def __init__(self, config: pytest.Config) -> None:
+        self._participant = config.stash[PARTICIPANT]
+        self._listed = _listed_studies(config)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        config = session.config
+        if config.args_source != pytest.Config.ArgsSource.ARGS:
+            config.args += [str(path) for path in self._listed if str(path) not in config.args]
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+        name = file_path.name.lower()
+        if name.endswith((".probe.yaml", ".probe.yml")):
+            from pytest_toolscore.plugin.probes import ProbeFile
+
+            return ProbeFile.from_parent(parent, path=file_path)
+        named = name.endswith((".yaml", ".yml")) and parent.session.isinitpath(file_path)
+        if named or name.endswith((".study.yaml", ".study.yml")) or file_path in self._listed:
+            return StudyFile.from_parent(parent, path=file_path)
+        return None
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            if (choice := _choice_of(item)) and (skipped := _is_skipped(item)) is not True:
+                self._participant.select(choice.entry, choice.cell, surely=skipped is False)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, CellItem) and report.when == "call" and item.seconds is not None:
+            report.duration = item.seconds
+        return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        try:
+            result = yield
+        except session.Failed:
+            self._participant.drain()
+            raise
+        self._participant.drain()
+        return result
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self._participant.abort()
+
+
+def _listed_studies(config: pytest.Config) -> list[Path]:
+    folder = config.inipath.parent if config.inipath else config.rootpath
+    found: list[Path] = []
+    for entry in config.getini("toolscore_studies"):
+        is_glob = "*" in entry and not Path(entry).is_absolute()
+        paths = sorted(folder.glob(entry)) if is_glob else [folder / entry]
+        if not paths or not paths[0].exists():
+            raise pytest.UsageError(
+                f"toolscore_studies names {entry}, which is not in {folder}; correct the path"
+            )
+        found += (Path(os.path.normpath(path)) for path in paths)
+    return found
+
+
+def _choice_of(item: pytest.Item) -> Choice | None:
+    """The cell whose run this item reads, if it reads one."""
+    if isinstance(item, CellItem):
+        return item.choice
+    if isinstance(item, pytest.Function) and "run" in item.fixturenames:
+        choice = item.callspec.params.get("_toolscore_cell") if hasattr(item, "callspec") else None
+        return choice if isinstance(choice, Choice) else None
+    return None
+
+
+def _is_skipped(item: pytest.Item) -> bool | None:
+    """Whether marks keep the item from running; `None` if only pytest can tell, at its setup."""
+    doubt = False
+    for mark in item.iter_markers():
+        conditions = [mark.kwargs["condition"]] if "condition" in mark.kwargs else mark.args
+        if mark.name == "skip":
+            return True
+        if mark.name == "xfail" and not mark.kwargs.get("run", True):
+            doubt = True
+        elif mark.name == "skipif":
+            doubt |= any(isinstance(condition, str) for condition in conditions)
+            if not conditions or any(c for c in conditions if not isinstance(c, str)):
+                return True
+    return None if doubt else False
