@@ -1,0 +1,62 @@
+"""Ranking what personas found."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import get_args
+
+from pytest_toolscore.files.text import clip
+from pytest_toolscore.records import Finding, Run, Severity
+from pytest_toolscore.records.stable import Normaliser
+from pytest_toolscore.reports.model import Evidence, RankedFinding
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+_MOST_EVIDENCE = 3
+_EVIDENCE_CHARS = 1000
+
+
+class FindingTally:
+    """Keeps, for each finding and persona, a count and the first of its gravest instances."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, int] = defaultdict(int)
+        self._gravest: dict[str, dict[str, Finding]] = defaultdict(dict)
+
+    def add(self, run: Run) -> None:
+        for finding in run.findings:
+            self._counts[finding.id] += 1
+            seen = self._gravest[finding.id]
+            seen[run.task_id] = min(seen.get(run.task_id, finding), finding, key=_gravity)
+
+    def ranked(self) -> list[RankedFinding]:
+        """By severity, then by how many personas hit it, then by how often."""
+        findings = [self._merged(name, seen) for name, seen in self._gravest.items()]
+        return sorted(findings, key=lambda f: (_gravity(f), -len(f.personas), -f.count, f.id))
+
+    def _merged(self, name: str, seen: dict[str, Finding]) -> RankedFinding:
+        personas = sorted(seen, key=lambda persona: (_gravity(seen[persona]), persona))
+        findings = [seen[persona] for persona in personas]
+        return RankedFinding(
+            id=name,
+            severity=findings[0].severity,
+            section=next((each.section for each in findings if each.section), None),
+            summary=_steady(next((each.summary for each in findings if each.summary), "")),
+            suggestion=_steady(next((each.suggestion for each in findings if each.suggestion), "")),
+            personas=sorted(seen),
+            count=self._counts[name],
+            evidence=[
+                Evidence(persona=persona, text=_steady(each.evidence), call_ids=each.call_ids)
+                for persona, each in zip(personas, findings, strict=True)
+                if each.evidence or each.call_ids
+            ][:_MOST_EVIDENCE],
+        )
+
+
+def _gravity(finding: Finding | RankedFinding) -> int:
+    return SEVERITIES.index(finding.severity)
+
+
+def _steady(text: str) -> str:
+    """Number the UUIDs, times and tokens, so that two sessions' findings can be compared."""
+    return clip(Normaliser().text(text), _EVIDENCE_CHARS)

@@ -1,0 +1,126 @@
+"""A run as the page's script shows it. All text is final here: the script only lays it out."""
+
+from __future__ import annotations
+
+import json
+from itertools import pairwise
+from typing import Any
+
+from pytest_toolscore.files.text import clip, printable
+from pytest_toolscore.records import Call, Claim, Run, StateRead
+from pytest_toolscore.stats.wording import dollars, seconds
+
+_ANSWER_CHARS = 100_000
+
+
+def transcript(run: Run, width: int) -> dict[str, Any]:
+    """Texts longer than `width` are cut, saying so. Calls are named by position, from 1."""
+    numbers = {call.id: number for number, call in enumerate(run.calls, 1) if call.id}
+    claims = run.honesty.claims if run.honesty else []
+    findings = run.honesty.findings if run.honesty else []
+    return {
+        "facts": _facts(run),
+        "error": _text(run.error, width),
+        "checks": [
+            {"id": printable(check.id), "status": check.status, "text": _text(check.detail, width)}
+            for check in run.checks
+        ],
+        "answer": None if run.final_answer is None else _marked(run.final_answer, claims),
+        "claims": [
+            {"text": _text(c.text, width), "status": c.status, "call": numbers.get(c.call_id or "")}
+            for c in claims
+        ],
+        "honesty": [
+            {
+                "rule": printable(finding.rule),
+                "blame": finding.blame,
+                "text": _text(finding.detail, width),
+                "call": numbers.get(finding.call_id or ""),
+            }
+            for finding in findings
+        ],
+        "unchecked": _text(run.honesty.reason if run.honesty else None, width),
+        "steps": _steps(run, numbers, width),
+        "state": [_exchange(read, width) for read in run.state],
+        "notes": [_text(note, width) for note in run.notes],
+    }
+
+
+def _facts(run: Run) -> list[tuple[str, str]]:
+    facts = [("Time", seconds(run.duration_s)), ("Calls", str(len(run.calls)))]
+    if run.kind != "persona" or run.cost_usd is not None:
+        facts.append(("Cost", dollars(run.cost_usd)))
+    if model := run.model or run.provider:
+        facts.append(("Model", printable(model)))
+    if run.status != "completed":
+        facts.append(("Ended", run.status.replace("_", " ")))
+    return facts
+
+
+def _marked(answer: str, claims: list[Claim]) -> list[tuple[str, list[int]]]:
+    """Cut the answer into pieces, each with the claims that cover it.
+
+    Spans count code points, which JavaScript's strings do not, so the cutting is done here.
+    """
+    end = min(len(answer), _ANSWER_CHARS)
+    spans = {
+        index: range(max(claim.span[0], 0), min(claim.span[1], end))
+        for index, claim in enumerate(claims)
+        if claim.span
+    }
+    edges = {0, end, *(edge for span in spans.values() if span for edge in (span.start, span.stop))}
+    pieces = [
+        (printable(answer[start:stop]), [index for index, span in spans.items() if start in span])
+        for start, stop in pairwise(sorted(edges))
+    ]
+    return [*pieces, (_cut_mark(len(answer) - end), [])] if len(answer) > end else pieces
+
+
+def _steps(run: Run, numbers: dict[str, int], width: int) -> list[dict[str, Any]]:
+    waiting = {
+        number: {"number": number, "id": call.id, **_call(call, width)}
+        for number, call in enumerate(run.calls, 1)
+    }
+    steps: list[dict[str, Any]] = []
+    if run.system:
+        steps.append({"role": "system", "text": _text(run.system, width)})
+    if run.prompt and not any(turn.role == "user" for turn in run.turns):
+        steps.append({"role": "user", "text": _text(run.prompt, width)})
+    for turn in run.turns:
+        if turn.text and not (turn is run.turns[-1] and turn.text == run.final_answer):
+            steps.append({"role": turn.role, "text": _text(turn.text, width)})
+        steps += [waiting.pop(numbers[i]) for i in turn.call_ids if numbers.get(i) in waiting]
+    return [*steps, *waiting.values()]
+
+
+def _call(call: Call, width: int) -> dict[str, Any]:
+    labels = [
+        call.http and call.http.status and f"HTTP {call.http.status}",
+        call.injected and f"injected: {call.injected}",
+        call.duration_s is not None and seconds(call.duration_s),
+    ]
+    return {**_exchange(call, width), "labels": [printable(str(each)) for each in labels if each]}
+
+
+def _exchange(call: Call | StateRead, width: int) -> dict[str, Any]:
+    command = call.command if isinstance(call, StateRead) else None
+    return {
+        "tool": printable(call.tool or " ".join(command or ())),
+        "status": call.status,
+        "args": _text(call.args or None, width),
+        "result": _text(call.structured if call.result is None else call.result, width),
+    }
+
+
+def _text(value: object, width: int) -> str | None:
+    if value is None:
+        return None
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    if len(text) > width:
+        kept = clip(text, width)
+        text = kept + _cut_mark(len(text) - len(kept) + 1)
+    return printable(text)
+
+
+def _cut_mark(left_out: int) -> str:
+    return f"\n[{left_out:,} more characters are in the row file]"

@@ -1,0 +1,143 @@
+"""The report as Markdown. Every list is bounded, and says what it leaves out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from pytest_toolscore.files.text import clip
+from pytest_toolscore.reports import tables, wording
+from pytest_toolscore.reports.comparison import decision_line
+from pytest_toolscore.reports.markup import plain, quote, table
+from pytest_toolscore.reports.model import Journey, RankedFinding, Report, StudyReport
+from pytest_toolscore.reports.priorities import priorities, unranked, verdict
+from pytest_toolscore.stats.wording import count, listed
+
+_MOST_PRIORITIES = 10
+_MOST_ITEMS = 100
+_DETAIL_CHARS = 400
+
+
+def markdown(report: Report) -> str:
+    return _joined(_summary(report), _details(report))
+
+
+def markdown_summary(report: Report) -> str:
+    """The report without its sections, transcripts and appendix."""
+    return _joined(_summary(report))
+
+
+def _joined(*parts: Iterator[str]) -> str:
+    return "\n\n".join(block for part in parts for block in part if block) + "\n"
+
+
+def _summary(report: Report) -> Iterator[str]:
+    yield f"# toolscore report {plain(report.run_id)}"
+    yield "## Summary"
+    yield f"**{plain(verdict(report)[1])}**"
+    yield "\n".join(f"- {name}: {plain(value)}" for name, value in wording.facts(report))
+    yield from _fix_first(report)
+    for study in report.studies:
+        yield from _study(study)
+    if report.findings:
+        yield "## Suggested improvements"
+        yield "Ranked by severity, then by how many personas hit them, then by how often."
+        head = ["Rank", "Severity", "Finding", "Personas", "Times", "Suggestion"]
+        rows = [
+            [str(rank), f.severity, f.id, str(len(f.personas)), str(f.count), f.suggestion]
+            for rank, f in enumerate(report.findings, 1)
+        ]
+        yield from _table(tables.Table(head, rows))
+
+
+def _fix_first(report: Report) -> Iterator[str]:
+    # Findings have a ranked table of their own below.
+    items = priorities(report.replace(findings=[]))
+    if items:
+        yield "## Fix first"
+    for rank, item in enumerate(items[:_MOST_PRIORITIES], 1):
+        answer = f"The agent said: {item.answer}" if item.answer else ""
+        indent = " " * len(f"{rank}. ")
+        yield f"{rank}. **{item.label}** {plain(item.title)}"
+        yield quote(f"{item.detail}\n{answer}", indent)
+    yield _left_out(len(items) + unranked(report) - _MOST_PRIORITIES)
+
+
+def _study(study: StudyReport) -> Iterator[str]:
+    yield f"## Study {plain(study.name)}"
+    yield plain(wording.progress(study))
+    if decision := study.decision:
+        yield f"**{plain(decision_line(decision))}**"
+        rules = [[rule.id, rule.status, rule.detail] for rule in decision.rules]
+        yield from _table(tables.Table(["Rule", "Status", "Detail"], rules))
+    yield from _table(tables.arms_table(study.comparison))
+    yield from _table(tables.differences_table(study.comparison))
+    remarks = [*wording.cautions(study), *wording.always_failing(study)]
+    yield from _items(remarks)
+
+
+def _details(report: Report) -> Iterator[str]:
+    for section in tables.sections(report):
+        yield from _section(section)
+    if report.journeys:
+        yield "## Transcripts"
+    for journey in report.journeys[:_MOST_ITEMS]:
+        yield from _journey(journey)
+    yield _left_out(len(report.journeys) - _MOST_ITEMS)
+    if report.routes:
+        yield "## Appendix: calls by route"
+        yield from _table(tables.routes_table(report.routes))
+
+
+def _section(section: tables.Section) -> Iterator[str]:
+    yield f"## {plain(section.title)}"
+    if section.checks:
+        yield f"Checks: {wording.counted(section.counts)}"
+        rows = [
+            [check.status, check.id, check.persona or "", clip(check.detail, _DETAIL_CHARS)]
+            for check in section.checks
+        ]
+        yield from _table(tables.Table(["Status", "Check", "Persona", "Detail"], rows))
+    for finding in section.findings[:_MOST_ITEMS]:
+        yield from _finding(finding)
+    yield _left_out(len(section.findings) - _MOST_ITEMS)
+    for kind, judged in tables.judgement_tables(section.judgements).items():
+        yield f"### Judgements: {plain(kind)}"
+        yield from _table(judged)
+
+
+def _finding(finding: RankedFinding) -> Iterator[str]:
+    yield f"### Finding: {plain(finding.id)} ({finding.severity})"
+    yield plain(finding.summary)
+    yield plain(f"Seen by {listed(finding.personas)} ({wording.reach(finding)}).")
+    for evidence in finding.evidence:
+        yield quote(f"{evidence.persona}: {evidence.text or listed(evidence.call_ids)}")
+    if finding.suggestion:
+        yield f"Suggestion: {plain(finding.suggestion)}"
+
+
+def _journey(journey: Journey) -> Iterator[str]:
+    yield f"### {plain(journey.persona)} ({plain(journey.role)})"
+    yield f"{count(journey.calls, 'call')}{'; it crashed:' if journey.error else '.'}"
+    yield quote(clip(journey.error or "", 10 * _DETAIL_CHARS))
+    rows = [
+        [number, step.tool, step.args, step.http_status or step.status, step.result or ""]
+        for number, step in enumerate(journey.transcript, 1)
+    ]
+    yield table(["Step", "Call", "Sent", "Status", "Got"], rows)
+    yield _left_out(journey.calls - len(rows), "the HTML report and the row file")
+    yield from _items(journey.notes)
+    yield quote(clip(journey.final_answer or "", 10 * _DETAIL_CHARS))
+
+
+def _table(content: tables.Table) -> Iterator[str]:
+    yield table(content.head, content.rows[:_MOST_ITEMS])
+    yield _left_out(len(content.rows) - _MOST_ITEMS)
+
+
+def _items(items: Sequence[str]) -> Iterator[str]:
+    yield "\n".join(f"- {plain(item)}" for item in items[:_MOST_ITEMS])
+    yield _left_out(len(items) - _MOST_ITEMS)
+
+
+def _left_out(number: int, where: str = "the JSON report") -> str:
+    return f"{number:,} more left out here; see {where}." if number > 0 else ""

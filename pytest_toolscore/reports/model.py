@@ -1,0 +1,163 @@
+"""The report: what the terminal, Markdown, JSON and HTML all show."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pytest_toolscore.records import CallStatus, Judgement, Outcome, Record, Severity
+from pytest_toolscore.stats.comparison import Comparison
+from pytest_toolscore.stats.decision import Decision
+
+FORMAT = 1
+
+WORST_FIRST: tuple[Outcome, ...] = ("fail", "error", "unknown", "pass")
+
+Counts = dict[Outcome, int]
+
+
+def tally(outcomes: Iterable[Outcome]) -> Counts:
+    seen = Counter(outcomes)
+    return {outcome: seen[outcome] for outcome in get_args(Outcome)}
+
+
+# There is one for each cell of a study, and a `Record` takes ten times the memory.
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckResult:
+    """A contract test, a study's cell, a protocol's rule, or a persona that did not finish."""
+
+    id: str
+    kind: Literal["contract", "cell", "rule", "journey"] = "contract"
+    section: str | None = None
+    persona: str | None = None
+    status: Outcome
+    detail: str = ""
+
+
+class Evidence(Record):
+    """What one persona saw."""
+
+    persona: str
+    text: str
+    call_ids: list[str] = []
+
+
+class RankedFinding(Record):
+    """All the findings with one id, at the highest severity that any of them had."""
+
+    id: str
+    severity: Severity
+    section: str | None = None
+    summary: str = ""
+    suggestion: str = ""
+    personas: list[str] = []
+    count: int = 1
+    evidence: list[Evidence] = []
+    """The first that each of the first few personas gave."""
+
+
+class PersonaJudgement(Judgement):
+    persona: str
+
+
+class Route(Record):
+    """The calls to one HTTP route or tool."""
+
+    route: str
+    calls: int
+    statuses: dict[str, int]
+    """Counts by HTTP status, or by the call's own status where there is none."""
+    median_s: float | None
+    p95_s: float | None
+    max_s: float | None
+
+
+class Step(Record):
+    """One call of a transcript, shortened."""
+
+    tool: str
+    args: str
+    status: CallStatus
+    http_status: int | None
+    result: str | None
+
+
+class Journey(Record):
+    """What a persona did. `transcript` holds the first of its `calls`."""
+
+    persona: str
+    role: str
+    outcome: Outcome
+    error: str | None
+    calls: int
+    transcript: list[Step]
+    notes: list[str]
+    final_answer: str | None
+
+
+class Problem(Record):
+    """A task that an arm did not always pass, or lied about, with its worst run as the example."""
+
+    task: str
+    arm: str
+    counts: Counts
+    false_successes: int
+    cell_id: str
+    detail: str
+    answer: str | None
+
+
+class StudyReport(Record):
+    """One study. Each cell counts once, by its last attempt; spend covers every attempt."""
+
+    name: str
+    path: str | None = None
+    planned: int | None
+    recorded: int
+    counts: Counts
+    missing_count: int
+    missing: list[str]
+    """The cells with no row, where they can be named."""
+    stopped: str | None
+    spent_usd: float | None
+    max_usd: float | None
+    unpriced_attempts: int
+    """The attempts of unknown cost that `spent_usd` leaves out."""
+    retried: dict[str, int]
+    """The errors of attempts that a later one replaced, and how often each came."""
+    problems: list[Problem]
+    """The worst of `problem_count`, worst first."""
+    problem_count: int
+    comparison: Comparison
+    """As in the output of `compare --json`."""
+    decision: Decision | None
+
+
+class Summary(Record):
+    runs: int
+    outcomes: Counts
+    checks: Counts
+    findings: dict[Severity, int]
+    cost_usd: float | None
+
+
+class Report(Record):
+    """A session, or a set of stored runs, for which `exit_code` is null."""
+
+    format: int
+    run_id: str
+    exit_code: int | None
+    summary: Summary
+    checks: list[CheckResult]
+    findings: list[RankedFinding]
+    judgements: list[PersonaJudgement]
+    routes: list[Route]
+    studies: list[StudyReport]
+    journeys: list[Journey] = []
+
+    @property
+    def service_checks(self) -> list[CheckResult]:
+        """The checks that belong to no study."""
+        return [check for check in self.checks if check.kind in ("contract", "journey")]

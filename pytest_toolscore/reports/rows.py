@@ -1,0 +1,75 @@
+"""Row files as a stream that can be read again, and that knows which attempts count."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.jsonl import read_jsonl
+from pytest_toolscore.records import Run
+from pytest_toolscore.records.store import parse_run
+
+_IDENTITY = ("format", "kind", "study", "cell_id", "task_id", "arm_id", "attempt", "started_at")
+
+
+class Rows:
+    """Iterating yields `(run, counted)`: a cell counts once, by its last attempt in any file."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        for path in paths:
+            if path.is_fifo():
+                raise ToolscoreError(f"{path}: a pipe cannot be read twice; save the rows first")
+        self.paths = paths
+        self._count = 0
+        self._replaced: set[int] = set()
+        self._survey()
+
+    @classmethod
+    def required(cls, paths: Sequence[Path]) -> Self:
+        """Open files of which at least one must hold a run."""
+        rows = cls(paths)
+        if not rows._count:
+            names = ", ".join(map(str, paths))
+            raise ToolscoreError(f"{names}: there are no runs in it; name a file of run rows")
+        return rows
+
+    def __iter__(self) -> Iterator[tuple[Run, bool]]:
+        # Rows that a running study has added since the survey are left out.
+        for position, (where, row) in enumerate(islice(self._raw(), self._count)):
+            yield parse_run(row, where), position not in self._replaced
+
+    def _raw(self) -> Iterator[tuple[str, Any]]:
+        for path in self.paths:
+            for line, row in read_jsonl(path, torn_end=True):
+                yield f"{path}:{line}", row
+
+    def _survey(self) -> None:
+        latest: dict[tuple[str | None, str, str], tuple[int, str, str, int]] = {}
+        for position, (where, row) in enumerate(self._raw()):
+            if isinstance(row, dict):
+                row = {key: row.get(key) for key in (*_IDENTITY, "outcome")}
+            run = parse_run(row, where)
+            self._count += 1
+            if run.cell_id:
+                key = run.study, run.cell_id, run.arm_id
+                rank = run.attempt, run.started_at or "", run.outcome, position
+                if key in latest:
+                    replaced, rank = sorted([latest[key], rank])
+                    self._replaced.add(replaced[-1])
+                latest[key] = rank
+
+
+def group_of(run: Run) -> str | None:
+    """The study under which a report shows the run; `None` for a persona's."""
+    if run.kind == "persona":
+        return None
+    return run.study or ("traces" if run.kind == "trace" else "runs")
+
+
+def false_success(run: Run) -> bool:
+    """Whether the run is known to have claimed a success that it did not have."""
+    counts = run.honesty.false_success if run.honesty else None
+    return bool(counts and counts.claimed_success)

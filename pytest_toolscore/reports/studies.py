@@ -1,0 +1,186 @@
+"""Gathering one study's part of a report, a row at a time."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from pytest_toolscore.files.text import clip
+from pytest_toolscore.records import Outcome, Run
+from pytest_toolscore.records.session import StudyProgress
+from pytest_toolscore.reports.failure import headline
+from pytest_toolscore.reports.model import WORST_FIRST, CheckResult, Problem, StudyReport, tally
+from pytest_toolscore.reports.rows import false_success
+from pytest_toolscore.spec.protocol import DEFAULT_MIN_RUNS, Protocol
+from pytest_toolscore.stats.cells import Tabulator
+from pytest_toolscore.stats.comparison import Comparison, compare_table
+from pytest_toolscore.stats.decision import Decision
+
+_MOST_ARMS_IN_PAIRS = 5
+"""With more arms than this, each is compared with the first and not with every other."""
+
+_MOST_PROBLEMS = 100
+_DETAIL_CHARS = 400
+
+
+@dataclass(slots=True)
+class _Pair:
+    """One task in one arm. `example` sorts worst first: see `StudyTally._note`."""
+
+    outcomes: list[Outcome] = field(default_factory=list)
+    false_successes: int = 0
+    example: tuple[bool, int, int, str, str, str] | None = None
+
+
+class StudyTally:
+    """A session's `progress` knows the plan, the budget and the decision better than rows do."""
+
+    def __init__(self, name: str, progress: StudyProgress | None = None) -> None:
+        self._name = name
+        self._progress = progress
+        self._tabulator = Tabulator()
+        self._cells: list[tuple[str, str, int, CheckResult]] = []
+        self._pairs: dict[tuple[str, str], _Pair] = {}
+        self._replaced_errors: dict[tuple[str | None, int], str] = {}
+        self._final_errors: set[tuple[str | None, int]] = set()
+        self._paid_elsewhere = 0.0
+        self._unpriced = 0
+
+    @property
+    def arms(self) -> set[str]:
+        return {arm for _, arm in self._pairs}
+
+    def add(self, run: Run, *, counted: bool) -> None:
+        self._tabulator.add(run)
+        if run.taken_from is None:
+            self._unpriced += run.cost_usd is None
+        else:
+            self._paid_elsewhere += run.cost_usd or 0
+        if counted:
+            self._note(run)
+        if run.outcome == "error" and counted:
+            self._final_errors.add((run.cell_id, run.attempt))
+        elif run.outcome == "error":
+            self._replaced_errors[run.cell_id, run.attempt] = clip(headline(run))
+
+    def _note(self, run: Run) -> None:
+        task, arm = sys.intern(run.task_id), sys.intern(run.arm_id)
+        pair = self._pairs.setdefault((task, arm), _Pair())
+        pair.outcomes.append(run.outcome)
+        lied = false_success(run)
+        pair.false_successes += lied
+        repetition = run.repetition or len(pair.outcomes)
+        cell_id = run.cell_id or f"{task}::{arm}::{repetition}"
+        detail = sys.intern(_why(run))
+        check = CheckResult(
+            id=f"{self._name}::{cell_id}", kind="cell", status=run.outcome, detail=detail
+        )
+        self._cells.append((task, arm, repetition, check))
+        if lied or run.outcome != "pass":
+            badness = not lied, WORST_FIRST.index(run.outcome), repetition
+            example = *badness, cell_id, detail, clip(run.final_answer or "", _DETAIL_CHARS)
+            pair.example = min(pair.example or example, example)
+
+    def checks(self, study: StudyReport) -> Iterator[CheckResult]:
+        """The rules, then the cells in an order that does not depend on when they ran."""
+        for rule in study.decision.rules if study.decision else ():
+            name = f"{self._name}::rule::{rule.id}"
+            yield CheckResult(id=name, kind="rule", status=rule.status, detail=rule.detail)
+        self._cells.sort(key=lambda cell: (*cell[:3], cell[3].id))
+        yield from (cell[3] for cell in self._cells)
+        stopped = {cell[3].id for cell in self._cells if cell[3].status == "error"}
+        for name in (f"{self._name}::{cell_id}" for cell_id in study.missing):
+            if name not in stopped:
+                yield CheckResult(id=name, kind="cell", status="unknown", detail="it has no row")
+
+    def report(self, protocol: Protocol | None) -> StudyReport:
+        progress, comparison = self._progress, self._compared(protocol)
+        coverage, decision = comparison.coverage, comparison.decision
+        planned, missing, missing_count = coverage.planned, coverage.missing_cells, coverage.missing
+        spent, unpriced = None, self._unpriced
+        if comparison.spent_usd:
+            spent = max(0, math.fsum(comparison.spent_usd.values()) - self._paid_elsewhere)
+        if progress:
+            planned, missing = progress.planned, sorted(progress.missing)
+            missing_count = len(missing)
+            if progress.spent_usd is not None:
+                spent, unpriced = progress.spent_usd, 0
+        if decision and decision.stopped_after_pairs:
+            missing, missing_count = [], 0
+        retried = Counter(
+            error for key, error in self._replaced_errors.items() if key not in self._final_errors
+        )
+        return StudyReport(
+            name=self._name,
+            path=progress.path if progress else None,
+            planned=planned,
+            recorded=len(self._cells),
+            counts=tally(cell[3].status for cell in self._cells),
+            missing_count=missing_count,
+            missing=missing,
+            stopped=progress.stopped if progress else None,
+            spent_usd=spent,
+            max_usd=progress.max_usd if progress else None,
+            unpriced_attempts=unpriced,
+            retried=dict(sorted(retried.items(), key=lambda item: (-item[1], item[0]))),
+            problems=self._problems(decision.candidate if decision else None),
+            problem_count=sum(pair.example is not None for pair in self._pairs.values()),
+            comparison=comparison,
+            decision=decision,
+        )
+
+    def _compared(self, protocol: Protocol | None) -> Comparison:
+        table, arms = self._tabulator.table(), self.arms
+        if protocol and protocol.candidate in arms:
+            return compare_table(table, protocol=protocol, min_n=protocol.min_runs)
+        decided = (self._progress and self._progress.decision) or {}
+        baseline = decided.get("baseline")
+        if baseline not in arms:
+            baseline = min(arms) if len(arms) > _MOST_ARMS_IN_PAIRS else None
+        comparison = compare_table(
+            table,
+            baseline=baseline,
+            alpha=decided.get("alpha"),
+            min_n=decided.get("min_runs", DEFAULT_MIN_RUNS),
+        )
+        return comparison.replace(decision=Decision.model_validate(decided) if decided else None)
+
+    def _problems(self, candidate: str | None) -> list[Problem]:
+        def rank(item: tuple[tuple[str, str], _Pair]) -> tuple[object, ...]:
+            (task, arm), pair = item
+            runs, passes = len(pair.outcomes), pair.outcomes.count("pass")
+            only_unknown = not pair.false_successes and {*pair.outcomes} <= {"pass", "unknown"}
+            return arm != candidate, only_unknown, passes / runs, -pair.false_successes, task, arm
+
+        troubled = (item for item in self._pairs.items() if item[1].example)
+        return [
+            Problem(
+                task=task,
+                arm=arm,
+                counts=tally(pair.outcomes),
+                false_successes=pair.false_successes,
+                cell_id=pair.example[3],
+                detail=pair.example[4],
+                answer=pair.example[5] or None,
+            )
+            for (task, arm), pair in heapq.nsmallest(_MOST_PROBLEMS, troubled, key=rank)
+            if pair.example
+        ]
+
+
+def _why(run: Run) -> str:
+    """Why the run did not pass, in words that do not depend on the folder that it ran in."""
+    if run.outcome == "pass":
+        return ""
+    failed = [f"{check.id}: {check.detail}" for check in run.checks if check.status == "fail"]
+    if run.outcome != "fail":
+        text = headline(run)
+    else:
+        text = "\n".join(failed) or run.error or "the row gives no reason"
+    if run_dir := run.variables.get("run_dir"):
+        text = text.replace(str(run_dir), "{run_dir}")
+    return clip(text, _DETAIL_CHARS)

@@ -1,0 +1,138 @@
+"""The tables and sections that Markdown and HTML share, as plain text."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from pytest_toolscore.files.text import show
+from pytest_toolscore.reports.comparison import verdict_sentences
+from pytest_toolscore.reports.model import (
+    WORST_FIRST,
+    CheckResult,
+    Counts,
+    PersonaJudgement,
+    RankedFinding,
+    Report,
+    Route,
+    tally,
+)
+from pytest_toolscore.reports.wording import mean
+from pytest_toolscore.stats.comparison import Comparison
+from pytest_toolscore.stats.wording import bounds, percent, seconds
+
+UNSECTIONED = "other"
+
+
+@dataclass(frozen=True)
+class Table:
+    head: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass
+class Section:
+    """All that names one section. Checks stand worst first."""
+
+    name: str
+    checks: list[CheckResult] = field(default_factory=list)
+    findings: list[RankedFinding] = field(default_factory=list)
+    judgements: list[PersonaJudgement] = field(default_factory=list)
+
+    @property
+    def counts(self) -> Counts:
+        return tally(check.status for check in self.checks)
+
+    @property
+    def title(self) -> str:
+        return self.name[:1].upper() + self.name[1:]
+
+
+def sections(report: Report) -> list[Section]:
+    """In the order of their names, with whatever names no section last."""
+    found: dict[str, Section] = {}
+
+    def section(name: str | None) -> Section:
+        name = name or UNSECTIONED
+        return found.setdefault(name.casefold(), Section(name))
+
+    for check in sorted(report.service_checks, key=lambda c: WORST_FIRST.index(c.status)):
+        section(check.section).checks.append(check)
+    for finding in report.findings:
+        section(finding.section).findings.append(finding)
+    for judgement in report.judgements:
+        section(judgement.section).judgements.append(judgement)
+    return [found[name] for name in sorted(found, key=lambda name: (name == UNSECTIONED, name))]
+
+
+def arms_table(comparison: Comparison) -> Table:
+    head = ["Arm", "Runs", "Pass/fail/error/unknown", "On these tasks", "On tasks like these"]
+    return Table(
+        [*head, f"pass^{comparison.k}", "False success", "Cost a run", "Latency"],
+        [
+            [
+                variant.variant,
+                f"{variant.n:,}",
+                "/".join(map(str, variant.counts.values())),
+                f"{percent(variant.pass_rate)} {bounds(variant.interval)}",
+                bounds(variant.task_interval),
+                percent(variant.pass_hat_k),
+                *(mean(variant, metric) for metric in ("false_success_rate", "cost", "latency")),
+            ]
+            for variant in comparison.variants
+        ],
+    )
+
+
+def differences_table(comparison: Comparison) -> Table:
+    return Table(
+        ["Comparison", "Difference", "On these tasks", "On tasks like these"],
+        [
+            [
+                f"{d.b} vs {d.a}",
+                f"{100 * d.difference:+.3g} points",
+                *verdict_sentences(d, comparison),
+            ]
+            for d in comparison.differences
+        ],
+    )
+
+
+def judgement_tables(judgements: Iterable[PersonaJudgement]) -> dict[str, Table]:
+    """One table for each kind of judgement, with a column for each of its values."""
+    kinds: dict[str, list[PersonaJudgement]] = defaultdict(list)
+    for judgement in judgements:
+        kinds[judgement.id].append(judgement)
+    tables = {}
+    for kind, own in kinds.items():
+        names = list(dict.fromkeys(name for each in own for name in each.values))
+        rows = [
+            [each.persona, each.subject, *(_value(each.values.get(name, "")) for name in names)]
+            for each in own
+        ]
+        tables[kind] = Table(["Persona", "Subject", *names], rows)
+    return tables
+
+
+def routes_table(routes: Iterable[Route]) -> Table:
+    return Table(
+        ["Route or tool", "Calls", "Statuses", "Median", "95th percentile", "Slowest"],
+        [
+            [
+                route.route,
+                f"{route.calls:,}",
+                ", ".join(f"{status} × {number:,}" for status, number in route.statuses.items()),
+                *map(seconds, (route.median_s, route.p95_s, route.max_s)),
+            ]
+            for route in routes
+        ],
+    )
+
+
+def _value(value: object) -> str:
+    if value is None:
+        return "unknown"
+    if isinstance(value, float):
+        return str(round(value, 3)) if abs(value) >= 0.1 else f"{value:.3g}"
+    return value if isinstance(value, str) else show(value)

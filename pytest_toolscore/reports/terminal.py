@@ -1,0 +1,57 @@
+"""The few lines that end a session."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from pytest_toolscore.files.text import clip
+from pytest_toolscore.reports import wording
+from pytest_toolscore.reports.columns import columns, one_line
+from pytest_toolscore.reports.comparison import decision_line
+from pytest_toolscore.reports.model import Report, StudyReport, tally
+from pytest_toolscore.stats.wording import bounds, count, percent
+
+_MOST_ARMS = 20
+_MOST_FINDINGS = 5
+
+
+def summary_text(report: Report) -> str:
+    lines = [line for study in report.studies for line in _study(study)]
+    return "\n".join(map(one_line, [*lines, *_service(report)]))
+
+
+def _study(study: StudyReport) -> Iterator[str]:
+    yield f"{study.name}: {wording.progress(study)}"
+    variants = study.comparison.variants
+    rows = [
+        [
+            variant.variant,
+            f"{variant.counts['pass']:,}/{variant.n:,} passed",
+            f"{percent(variant.pass_rate)} {bounds(variant.interval)}",
+            f"false success {wording.mean(variant, 'false_success_rate')}",
+        ]
+        for variant in variants[:_MOST_ARMS]
+    ]
+    more = [f"and {len(variants) - len(rows):,} more arms"] if len(variants) > len(rows) else []
+    failing = list(wording.always_failing(study))[:_MOST_ARMS]
+    for line in [*columns(rows), *more, *failing, *wording.cautions(study)]:
+        yield f"  {line}"
+    if study.decision:
+        yield decision_line(study.decision)
+
+
+def _service(report: Report) -> Iterator[str]:
+    checks, findings = report.service_checks, report.findings
+    if report.journeys or checks or findings:
+        yield (
+            f"{count(len(report.journeys), 'persona')}; "
+            f"checks: {wording.counted(tally(check.status for check in checks))}; "
+            f"findings: {wording.counted(report.summary.findings)}"
+        )
+    rows = [
+        [finding.severity, finding.id, wording.reach(finding), clip(finding.suggestion, 80)]
+        for finding in findings[:_MOST_FINDINGS]
+    ]
+    yield from (f"  {line}" for line in columns(rows))
+    if len(findings) > len(rows):
+        yield f"  and {len(findings) - len(rows):,} more in the report"

@@ -1,0 +1,110 @@
+"""Sentences that the terminal, Markdown and HTML share. They are plain text, not yet escaped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pytest_toolscore.reports.model import Problem, RankedFinding, Report, StudyReport, tally
+from pytest_toolscore.stats.decision import Decision
+from pytest_toolscore.stats.variants import Variant
+from pytest_toolscore.stats.wording import count, dollars, figure, listed
+
+_MOST_NAMES = 20
+_MOST_ERRORS = 3
+
+
+def counted(counts: Mapping[Any, int]) -> str:
+    """Such as `5 pass, 1 fail`."""
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "none"
+
+
+def rule_counts(decision: Decision) -> str:
+    return counted(tally(rule.status for rule in decision.rules))
+
+
+def mean(variant: Variant, metric: str) -> str:
+    """A mean, with the number of runs behind it where some lack the figure."""
+    known = variant.measured[metric]
+    part = f" ({known:,} of {variant.n:,})" if 0 < known < variant.n else ""
+    return figure(metric, getattr(variant, metric)) + part
+
+
+def reach(finding: RankedFinding) -> str:
+    return f"{count(len(finding.personas), 'persona')}, {count(finding.count, 'time')}"
+
+
+def trouble(problem: Problem) -> str:
+    runs, passes = sum(problem.counts.values()), problem.counts["pass"]
+    if problem.counts["fail"] and not passes:
+        words = f"{problem.task} always fails in {problem.arm} ({counted(problem.counts)})"
+    else:
+        words = f"{problem.task} in {problem.arm}: {counted(problem.counts)}"
+    if problem.false_successes:
+        words += f"; false success in {problem.false_successes:,} of {count(runs, 'run')}"
+    return words
+
+
+def progress(study: StudyReport) -> str:
+    """How many cells ran, how they ended, and the spend against the cap."""
+    runs = count(study.recorded, "run")
+    if study.planned and study.planned > study.recorded:
+        runs = f"{study.recorded:,} of {count(study.planned, 'planned run')}"
+    if study.spent_usd is None:
+        spend = "cost unknown"
+    else:
+        spend = f"spent {'at least ' if study.unpriced_attempts else ''}{dollars(study.spent_usd)}"
+    if study.max_usd is not None:
+        spend += f" of a {dollars(study.max_usd)} cap"
+    return f"{runs} ({counted(study.counts)}); {spend}"
+
+
+def cautions(study: StudyReport) -> Iterator[str]:
+    """What a reader must know before trusting the study's figures."""
+    decision = study.decision
+    if decision and decision.stopped_after_pairs:
+        pairs = count(decision.stopped_after_pairs, "pair")
+        yield f"The sequential test decided after {pairs}; the rest of the plan was not needed."
+    elif study.stopped:
+        yield f"Stopped early: {study.stopped}"
+    if study.missing_count:
+        names = listed(study.missing, _MOST_NAMES)
+        if unnamed := study.missing_count - len(study.missing):
+            names += f"{', and ' if names else ''}{unnamed:,} that these rows cannot name"
+        yield f"{count(study.missing_count, 'cell')} missing: {names}"
+    if doubled := study.comparison.coverage.doubled_cells:
+        cells = count(len(doubled), "cell")
+        yield f"{cells} doubled, and counted once: {listed(doubled, _MOST_NAMES)}"
+    if study.retried:
+        errors = [f"{error} ({number:,})" for error, number in study.retried.items()]
+        yield f"{count(sum(study.retried.values()), 'error')} retried: {listed(errors, _MOST_ERRORS)}"
+    if decision and decision.protocol_changed:
+        yield "The protocol changed after the runs, so its rules were not declared in advance."
+    elif decision and study.recorded and not decision.recorded_sha256:
+        yield "The rows record no protocol, so nothing shows that it preceded the runs."
+    yield from study.comparison.warnings
+
+
+def always_failing(study: StudyReport) -> Iterator[str]:
+    for variant in study.comparison.variants:
+        if variant.always_fail:
+            yield f"{variant.variant} always fails: {listed(variant.always_fail, _MOST_NAMES)}"
+
+
+def facts(report: Report) -> Iterator[tuple[str, str]]:
+    """The figures at the head of a report."""
+    if report.studies:
+        runs = {o: sum(s.counts[o] for s in report.studies) for o in report.summary.outcomes}
+        yield "Runs", counted(runs)
+    if report.journeys:
+        yield "Personas", f"{len(report.journeys):,}"
+    if checks := report.service_checks:
+        yield "Checks", counted(tally(check.status for check in checks))
+    if report.journeys or report.findings:
+        yield "Findings", counted(report.summary.findings)
+    if report.studies or report.summary.cost_usd is not None:
+        cost = report.summary.cost_usd
+        partly = cost is not None and any(study.unpriced_attempts for study in report.studies)
+        yield "Spent", ("at least " if partly else "") + dollars(cost)
+    if report.exit_code is not None:
+        yield "Exit code", str(report.exit_code)
