@@ -32,6 +32,8 @@ class _Spender:
     spent: int = 0
     tickets: dict[int, int] = field(default_factory=dict)
     last_granted: int = 0
+    peak: int = 0
+    """The most that its spending and its next worst case came to: what it takes to finish."""
     cut_short: bool = False
     waiting: deque[tuple[int, asyncio.Future[int]]] = field(default_factory=deque)
 
@@ -56,8 +58,9 @@ class Budget:
         self._runs: dict[str, _Spender] = {}
         self._owners: dict[int, _Spender] = {}
         self._numbers = itertools.count(1)
-        self._finished_runs = 0
-        self._finished_cost = 0
+        self._ended_runs = 0
+        self._ended_peaks = 0
+        self._any_cut_short = False
 
     @property
     def spent(self) -> float:
@@ -94,9 +97,9 @@ class Budget:
             granted.cancel()
         for ticket in list(spender.tickets):
             self._charge(ticket, None)
-        if spender.spent and not spender.cut_short:
-            self._finished_runs += 1
-            self._finished_cost += spender.spent
+        if spender.spent:
+            self._ended_runs += 1
+            self._ended_peaks += spender.peak
         self._serve()
 
     def _serve(self) -> None:
@@ -109,20 +112,28 @@ class Budget:
                 # Younger runs wait their turn, and may still fit once this one has had its own.
                 return
             if run.last_granted and not run.cut_short:
-                wanted = self._likely_rest(run) + run.last_granted - sum(run.tickets.values())
+                wanted = self._likely_need(run, run.last_granted) - sum(run.tickets.values())
                 earmarked = (earmarked or 0) + max(wanted, 0)
 
     def _answer(self, run: _Spender, earmarked: int | None) -> bool:
-        """Grant or refuse a run's next request, or return False if it has to wait."""
+        """Grant or refuse a run's next request, or return False if it has to wait.
+
+        `earmarked` is what older runs are likely to need, and `None` if there are none.
+        """
         amount, granted = run.waiting[0]
         if granted.done():
             return True
-        if self._spent + amount > self._cap:
+        run.peak = max(run.peak, run.spent + amount)
+        need = self._likely_need(run, amount)
+        # One run cut short shows where the money ends. More would only waste what is left.
+        least = need if self._any_cut_short and not run.last_granted else amount
+        if self._spent + least > self._cap:
             run.cut_short = True
-            granted.set_exception(self._exhausted(amount))
+            self._any_cut_short |= bool(run.last_granted)
+            granted.set_exception(self._exhausted(least))
             return True
-        margin = 0 if earmarked is None else earmarked + self._likely_rest(run)
-        if self._spent + self._held + amount + margin > self._cap:
+        wanted = amount if earmarked is None else earmarked + need
+        if self._spent + self._held + wanted > self._cap:
             return False
         try:
             self._write(run, "reserved", amount, self._spent + self._held + amount)
@@ -132,13 +143,14 @@ class Budget:
         ticket = next(self._numbers)
         self._held += amount
         self._owners[ticket] = run
-        run.tickets[ticket] = run.last_granted = amount
+        run.tickets[ticket] = amount
+        run.last_granted = amount or run.last_granted
         granted.set_result(ticket)
         return True
 
-    def _likely_rest(self, run: _Spender) -> int:
-        """Guess what a run has yet to spend from the mean of those that finished."""
-        return max(self._finished_cost // max(self._finished_runs, 1) - run.spent, 0)
+    def _likely_need(self, run: _Spender, request: int) -> int:
+        """Guess what must be left for a run to finish, from the runs that have ended."""
+        return max(self._ended_peaks // max(self._ended_runs, 1) - run.spent, request)
 
     def _charge(self, ticket: int, cost: int | None) -> None:
         run = self._owners.pop(ticket)
@@ -164,8 +176,8 @@ class Budget:
 
     def _exhausted(self, amount: int) -> BudgetExhausted:
         return BudgetExhausted(
-            f"the budget is used up: ${self.spent:.6g} of ${self.max_usd:.6g} is spent, and the "
-            f"next request could cost ${amount / _PER_DOLLAR:.6g}; "
+            f"the budget is used up: ${self.spent:.6g} of ${self.max_usd:.6g} is spent, and "
+            f"going on could cost ${amount / _PER_DOLLAR:.6g}; "
             "raise budget.max_usd or lower max_output_tokens, then run again to resume"
         )
 

@@ -39,7 +39,7 @@ class Meter:
                 return await self._attempt(body, account, bill)
             except Failure as failure:
                 delay = retries.delay_after(failure)
-                bill.notes.append(f"{self.label}: tried again after {failure.detail}")
+                bill.notes.append(f"{self.label}: retried after {failure.detail}")
             with bill.waited:
                 await asyncio.sleep(delay)
 

@@ -59,7 +59,7 @@ PROVIDERS: Mapping[str, Api | Free] = {
     "openai": _OPENAI,
     "openai-chat": replace(_OPENAI, wire="pytest_toolscore.providers.wires.chat:Chat"),
     "scripted": Free("pytest_toolscore.providers.scripted:Scripted"),
-    "replay": Free("pytest_toolscore.providers.replay:Replay"),
+    "replay": Free("pytest_toolscore.providers.replay.player:Replay"),
 }
 
 

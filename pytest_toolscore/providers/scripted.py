@@ -50,7 +50,7 @@ class _Performance:
         if not self._steps:
             return Reply()
         step = self._steps.popleft()
-        requests = [
+        requests = tuple(
             ToolRequest(
                 id=f"call-{next(self._numbers)}",
                 tool=call.tool,
@@ -58,7 +58,7 @@ class _Performance:
                 server=call.server,
             )
             for call in step.calls
-        ]
+        )
         text = fill_text(step.text or "", self._variables)
         return Reply(text, requests, "calls" if requests else "end")
 

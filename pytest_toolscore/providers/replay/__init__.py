@@ -1,0 +1,1 @@
+"""The replay provider: recorded model turns, played against the live server."""

@@ -1,0 +1,142 @@
+"""Playing one recorded run, for as long as the server answers as it did then."""
+
+from __future__ import annotations
+
+import json
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.redaction import REDACTED, Redactor
+from pytest_toolscore.files.text import show
+from pytest_toolscore.providers.base import Account, Bill, Opening, Reply, Stop, ToolRequest
+from pytest_toolscore.providers.replay.matching import Matcher
+from pytest_toolscore.providers.replay.recordings import (
+    CHECK_ID,
+    Recordings,
+    model_turns,
+    with_call_ids,
+)
+from pytest_toolscore.records import Call, Check, Run
+from pytest_toolscore.spec.model import ModelSettings
+
+_STOPS: dict[str | None, Stop] = {stop: stop for stop in get_args(Stop) if stop != "calls"}
+
+
+class Replay:
+    def __init__(self, settings: ModelSettings, folder: Path, redactor: Redactor) -> None:
+        if not settings.replay_from:
+            raise ToolscoreError("provider replay needs rows to play; add from: runs.jsonl")
+        self._recordings = Recordings(folder / settings.replay_from)
+        self._settings = settings
+        self._redactor = redactor
+
+    def start(self, opening: Opening) -> _Playback:
+        recorded = with_call_ids(self._recordings.find(opening))
+        matcher = Matcher(self._settings.mask, self._redactor)
+        return _Playback(recorded, opening, self._settings.model, matcher)
+
+    async def warm_up(self) -> None:
+        pass
+
+    async def aclose(self) -> None:
+        pass
+
+
+class _Playback:
+    def __init__(
+        self, recorded: Run, opening: Opening, model: str | None, matcher: Matcher
+    ) -> None:
+        self.bill = Bill()
+        self._recorded = recorded
+        self._matcher = matcher
+        self._servers = {tool.server for tool in opening.tools}
+        self._turns = deque(model_turns(recorded))
+        self._prompts = [turn.text for turn in recorded.turns if turn.role == "user"]
+        self._said: list[str] = []
+        self._positions = {call.id: at for at, call in enumerate(recorded.calls)}
+        self._compared = 0
+        self._verdict: Check | None = None
+        matcher.equate(recorded.variables, opening.variables)
+        if model and recorded.model and model != recorded.model:
+            self._stale(f"the model is {show(model)}, and was {show(recorded.model)}")
+        # A row with turns is whole, so no system prompt there means that there was none.
+        if recorded.system or (recorded.turns and opening.system):
+            self._same_words("the system prompt", recorded.system or "", opening.system or "")
+
+    def say(self, text: str) -> None:
+        self._said.append(text)
+        if self._prompts:
+            earlier = self._prompts[len(self._said) - 1 : len(self._said)]
+            self._same_words("the prompt", "".join(earlier), text)
+
+    def give(self, results: Sequence[Call]) -> None:
+        for live in results:
+            at = self._positions[live.id]
+            recorded, *later = self._recorded.calls[at:]
+            self._compared += 1
+            if difference := self._matcher.result_difference(recorded, live, later):
+                self._stale(
+                    f"call {at + 1}, {_written(live)}, is answered differently {difference}",
+                    "mask what may vary, or record the study again",
+                )
+
+    async def reply(self, account: Account) -> Reply:
+        if not self._turns and self._recorded.status != "completed":
+            self._stale("the recording ends here, at a limit")
+        if self._verdict or not self._turns:
+            return Reply()
+        turn = self._turns.popleft()
+        # A turn that ran into a limit lists calls that were never made.
+        made = [self._positions[call_id] for call_id in turn.call_ids if call_id in self._positions]
+        requests = [self._request(at) for at in made]
+        if len(made) < len(turn.call_ids) and not made:
+            self._stale("the recording lacks the calls of this turn")
+        if self._verdict:
+            return Reply()
+        stop = "calls" if requests else _STOPS.get(turn.stop_reason, "end")
+        return Reply(self._matcher.renaming.follow_prose(turn.text), requests, stop)
+
+    def checks(self) -> Sequence[Check]:
+        if not self._prompts and self._recorded.prompt is not None:
+            self._same_words("the prompt", self._recorded.prompt, "\n\n".join(self._said))
+        if self._verdict:
+            return [self._verdict]
+        total = len(self._recorded.calls)
+        if self._turns or self._compared < total:
+            detail = (
+                f"the run ended before its recording did, with {self._compared} of {total} "
+                "results compared"
+            )
+            return [Check.unknown(detail, id=CHECK_ID)]
+        return [Check.passed(f"{total} of {total} results are as recorded", id=CHECK_ID)]
+
+    def _request(self, at: int) -> ToolRequest:
+        call = self._recorded.calls[at]
+        server = call.server if call.server in self._servers else None
+        if not isinstance(call.args, dict):
+            return ToolRequest(call.id, call.tool, call.args, server, call.result or "unusable")
+        args = self._matcher.renaming.follow(call.args)
+        self._matcher.sent(args)
+        if REDACTED in json.dumps(args) and not self._verdict:
+            self._verdict = Check.unknown(
+                f"call {at + 1}, {_written(call)}, cannot be played: the recording hides a secret "
+                "in it that neither the prompt nor an earlier result gives",
+                id=CHECK_ID,
+            )
+        return ToolRequest(call.id, call.tool, args, server)
+
+    def _same_words(self, what: str, recorded: str, live: str) -> None:
+        if difference := self._matcher.prompt_difference(recorded, live):
+            self._stale(f"{what} has changed {difference}")
+
+    def _stale(self, reason: str, cure: str = "record the study again") -> None:
+        """Keep the first reason: what follows a difference says nothing more."""
+        detail = f"{reason}\nThe recording is stale: {cure}."
+        self._verdict = self._verdict or Check.failed(detail, id=CHECK_ID)
+
+
+def _written(call: Call) -> str:
+    return f"{call.tool}({show(call.args)})"
