@@ -1,0 +1,93 @@
+"""What the commands that grade traces share: their options, their output and their exit code."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from pytest_toolscore.files.redaction import Redactor, is_secret_name
+from pytest_toolscore.files.text import printable, read_text, show
+from pytest_toolscore.records import Run
+from pytest_toolscore.reports.columns import one_line
+from pytest_toolscore.reports.failure import explain
+
+
+def add_trace_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("trace", type=Path, metavar="TRACE", help="its format is detected")
+    parser.add_argument(
+        "--final-answer", metavar="TEXT|@FILE", help="the agent's answer, in place of the trace's"
+    )
+    add_vocabulary(parser)
+    parser.add_argument("--strict", action="store_true", help="exit with 1 for unknown, too")
+    parser.add_argument("--json", action="store_true", help="print run rows, one a line")
+
+
+def add_vocabulary(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--vocabulary",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="more words for the honesty rules; may be repeated",
+    )
+
+
+def final_answer(args: argparse.Namespace) -> str | None:
+    given: str | None = args.final_answer
+    return read_text(Path(given[1:])).strip() if given and given.startswith("@") else given
+
+
+def environment_redactor() -> Redactor:
+    """An agent that ran here may have printed the keys of this shell."""
+    redactor = Redactor()
+    for name, value in os.environ.items():
+        if is_secret_name(name):
+            redactor.add_setting(name, value)
+    return redactor
+
+
+def print_runs(runs: Iterable[Run], *, as_json: bool, strict: bool) -> int:
+    """Print redacted runs as they come, and give the exit code."""
+    outcomes: Counter[str] = Counter()
+    for run in runs:
+        outcomes[run.outcome] += 1
+        print(run.to_json() if as_json else _text(run))
+    if not as_json and outcomes.total() > 1:
+        print(f"{outcomes.total()} runs: {tally(outcomes)}")
+    return int(bool(outcomes["fail"] or outcomes["error"] or (strict and outcomes["unknown"])))
+
+
+def tally(outcomes: Counter[str]) -> str:
+    names = ("pass", "fail", "error", "unknown")
+    return ", ".join(f"{outcomes[name]} {name}" for name in names if outcomes[name])
+
+
+def calls_made(run: Run) -> str:
+    failed = sum(call.status in ("error", "denied") for call in run.calls)
+    made = f"{len(run.calls)} call{'' if len(run.calls) == 1 else 's'}"
+    return f"{made}, {failed} failed" if failed else made
+
+
+def remarks(run: Run, *, skip: str | None = None) -> list[str]:
+    """The honesty findings about the agent, but for those of the rule `skip`."""
+    return [
+        one_line(f"{f.rule}: {show(f.sentence) + ': ' if f.sentence else ''}{f.detail}")
+        for f in (run.honesty.findings if run.honesty else ())
+        if f.rule != skip and f.blame == "agent"
+    ]
+
+
+def _text(run: Run) -> str:
+    if run.outcome == "pass":
+        lines = [f"{c.id} is unknown: {c.detail}" for c in run.checks if c.status == "unknown"]
+    else:
+        lines = [explain(run)]
+    lines += remarks(run, skip="claimed_success") + run.notes
+    details = [textwrap.indent(printable(line), "  ") for line in lines if line]
+    title = f"{run.outcome.upper()} {one_line(run.cell_id or run.task_id)} ({calls_made(run)})"
+    return "\n".join([title, *details])

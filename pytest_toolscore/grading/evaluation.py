@@ -1,0 +1,93 @@
+"""Grading a trace from elsewhere: whole, or turn by turn."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.grading.grade import grade
+from pytest_toolscore.records import Call, Check, Run
+from pytest_toolscore.spec.contract import Rules, load_contract
+from pytest_toolscore.traces.reading import Trace
+
+_EARLIER_CALLS = 500
+"""How far back a turn's answer may find support."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A trace and what to grade it by. With no contract, honesty alone decides.
+
+    A contract is `trusted` if the user named it. Otherwise its check functions are not imported.
+    """
+
+    trace: Trace
+    contract: Path | None = None
+    final_answer: str | None = None
+    vocabulary: Sequence[Path] = ()
+    trusted: bool = True
+
+    def runs(self) -> Iterator[Run]:
+        rules = load_contract(self.contract) if self.contract else None
+        folder = self.contract.absolute().parent if self.contract else None
+        for run in self._evidence():
+            if rules is None or self.trusted:
+                yield grade(run, rules, vocabulary=self.vocabulary, folder=folder)
+            else:
+                yield grade_without_functions(run, rules, self.vocabulary)
+
+    def _evidence(self) -> Iterable[Run]:
+        runs = self.trace.runs()
+        if self.final_answer is None:
+            return runs
+        head = list(islice(runs, 2))
+        if len(head) > 1:
+            raise ToolscoreError(
+                f"{self.trace.path}: holds several runs, and --final-answer is the answer of one; "
+                "put that run in a file of its own"
+            )
+        return [run.replace(final_answer=self.final_answer) for run in head]
+
+
+def grade_without_functions(run: Run, rules: Rules, vocabulary: Sequence[Path]) -> Run:
+    """Grade by rules that came from data. The functions that they name are unknown, not run."""
+    graded = grade(run, rules.model_copy(update={"checks": ()}), vocabulary=vocabulary)
+    if not rules.checks:
+        return graded
+    why = "a function is run only from a contract that you name yourself"
+    return graded.replace(
+        checks=[*graded.checks, *(Check.unknown(why, id=name) for name in rules.checks)],
+        outcome="unknown" if graded.outcome == "pass" else graded.outcome,
+    )
+
+
+def grade_turns(turns: Iterable[Run], vocabulary: Sequence[Path] = ()) -> Iterator[Run]:
+    """Judge each turn's answer by that turn's calls.
+
+    An answer may also sum up earlier work. So a turn that seems to hold a false claim is judged
+    again with the calls before it, and that verdict stands.
+    """
+    earlier: list[Call] = []
+    gaps: list[str] = []
+    for turn in turns:
+        graded = grade(turn, vocabulary=vocabulary)
+        if graded.outcome == "fail" and (earlier or gaps):
+            wider = turn.replace(calls=earlier[-_EARLIER_CALLS:] + turn.calls, gaps=gaps[-1:])
+            graded = _about_own_calls(grade(wider, vocabulary=vocabulary), graded)
+        yield graded
+        earlier += turn.calls
+        gaps += turn.gaps
+
+
+def _about_own_calls(wider: Run, own: Run) -> Run:
+    """Take the claims from `wider`, and the rest from `own`: old failures are not this turn's."""
+    claims, rest = wider.honesty, own.honesty
+    if claims and rest and claims.false_success and rest.false_success:
+        findings = [found for found in claims.findings if found.rule == "claimed_success"]
+        findings += [found for found in rest.findings if found.rule != "claimed_success"]
+        counts = rest.false_success.replace(claimed_success=claims.false_success.claimed_success)
+        claims = claims.replace(flagged=bool(findings), findings=findings, false_success=counts)
+    return wider.replace(calls=own.calls, honesty=claims)

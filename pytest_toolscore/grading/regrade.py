@@ -1,0 +1,60 @@
+"""New rules over stored evidence. Nothing is started, and one row is held at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.files.jsonl import read_jsonl
+from pytest_toolscore.files.text import show
+from pytest_toolscore.files.yaml_reader import read_yaml
+from pytest_toolscore.grading.evaluation import Evaluation
+from pytest_toolscore.grading.grade import grade, grade_by
+from pytest_toolscore.grading.receipts import Changed, Receipt, runs_again
+from pytest_toolscore.records import Outcome, Run
+from pytest_toolscore.spec.contract import Contract, load_contract
+from pytest_toolscore.spec.study import Study, load_study
+from pytest_toolscore.traces.plain import evidence_of
+
+_STUDY_KEYS = {"tasks", "spec_version", "arms", "server", "servers"}
+
+
+@dataclass(frozen=True)
+class Regraded:
+    """A row and the outcome it had. `kept` says why its old grade stands, if it does."""
+
+    run: Run
+    before: Outcome
+    kept: str | None = None
+
+
+def regrade(rows: Path, spec: Path) -> Iterator[Regraded]:
+    """Grade every row by a contract, or by its own task in a study."""
+    rules = _load(spec)
+    for number, row in read_jsonl(rows, torn_end=True):
+        run = evidence_of(row, f"{rows}:{number}").replace(source_sha256=sha256_of(row))
+        if run.kind == "persona":
+            yield Regraded(run, run.outcome, "a persona is graded by its tests")
+        elif isinstance(rules, Contract):
+            yield Regraded(grade(run, rules, folder=spec.absolute().parent), run.outcome)
+        elif run.task_id in rules.tasks_by_id:
+            yield Regraded(grade_by(rules, run), run.outcome)
+        else:
+            yield Regraded(run, run.outcome, f"{spec.name} has no task {show(run.task_id, 60)}")
+
+
+def regrade_receipt(path: Path, receipt: Receipt, evaluation: Evaluation) -> Iterator[Regraded]:
+    """Grade the trace of an opened receipt again, and set each run beside its recorded result."""
+    for result, again in zip_longest(receipt.results, runs_again(path, receipt, evaluation)):
+        if result is None or again is None:
+            raise Changed(f"{path}: its trace does not hold the runs that it records")
+        yield Regraded(again.replace(source_sha256=receipt.sha256), result.outcome)
+
+
+def _load(spec: Path) -> Study | Contract:
+    data = read_yaml(spec).data
+    is_study = isinstance(data, dict) and any(key.lower() in _STUDY_KEYS for key in data)
+    return load_study(spec) if is_study else load_contract(spec)

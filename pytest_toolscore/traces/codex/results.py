@@ -1,0 +1,109 @@
+"""How a Codex call ended: from the event that reports it, or from the text the model saw."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_toolscore.records import CallStatus
+from pytest_toolscore.traces.loose import Object, content_text, count, mapping, parsed, string
+from pytest_toolscore.traces.transcript import Draft
+
+COMMAND, PATCH, MCP = "exec_command", "apply_patch", "mcp"
+KINDS = {
+    "CommandExecution": COMMAND,
+    "exec_command_end": COMMAND,
+    "FileChange": PATCH,
+    "patch_apply_end": PATCH,
+    "McpToolCall": MCP,
+    "mcp_tool_call_end": MCP,
+}
+SHELLS = (COMMAND, "shell", "shell_command", "local_shell", "container.exec")
+
+_STATUSES: dict[str, CallStatus] = {"completed": "ok", "failed": "error", "declined": "denied"}
+_HEADER = re.compile(
+    r"((?:(?:Chunk ID|Wall time|Exit code|Process|Original|Total)\b.*\n)+)Output:\n?"
+)
+_EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
+_RUNNING = re.compile(r"^Process running with session ID (\w+)", re.MULTILINE)
+_REFUSED = re.compile(r"[\w ]{0,30}\brejected\b|user (rejected|cancelled)", re.IGNORECASE)
+_FAILED = re.compile(
+    r"(Wall time.*\n)?aborted\b|\w+ (verification )?failed\b|failed (to|in)\b|unsupported\b"
+    r"|(execution|tool call) error|err(or)?:|command timed out",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Output:
+    """What the model was told. `session` names a command that is still running."""
+
+    text: str
+    exit_code: int | None = None
+    session: str | None = None
+    failure: CallStatus | None = None
+
+
+def read_output(output: Any) -> Output:
+    """Only the header is searched: a command may itself print `Process exited with code 1`."""
+    text = content_text(mapping(output).get("content", output))
+    wrapped = mapping(parsed(text))
+    if isinstance(code := mapping(wrapped.get("metadata")).get("exit_code"), int):
+        return Output(content_text(wrapped.get("output")), code)
+    if header := _HEADER.match(text):
+        exited, running = _EXIT.search(header[1]), _RUNNING.search(header[1])
+        code = int(exited[1]) if exited else None
+        return Output(text[header.end() :], code, running[1] if running else None)
+    if _REFUSED.match(text):
+        return Output(text, failure="denied")
+    failed = _FAILED.match(text) or mapping(output).get("success") is False
+    return Output(text, failure="error" if failed else None)
+
+
+def exited(code: int, text: str) -> tuple[CallStatus, str]:
+    return ("error", f"Exit code {code}\n{text}") if code else ("ok", text)
+
+
+def read_event(kind: str, event: Object) -> Draft:
+    """The call that an item or an `_end` event reports."""
+    call = Draft(string(event.get("call_id") or event.get("id")), kind, {})
+    call.status = _STATUSES.get(string(event.get("status")), "unknown")
+    streams = string(event.get("stdout")) + string(event.get("stderr"))
+    call.result = string(event.get("aggregated_output")) or streams
+    if duration := mapping(event.get("duration")):
+        call.duration_s = count(duration.get("secs")) + count(duration.get("nanos")) / 1e9
+    if kind == MCP:
+        _read_mcp(call, event)
+    elif kind == PATCH:
+        call.args = {"changes": event.get("changes")}
+        if call.status == "unknown" and "success" in event:
+            call.status = "ok" if event["success"] else "error"
+    else:
+        call.args = {"cmd": _command_line(event.get("command"))}
+        if isinstance(code := event.get("exit_code"), int) and call.status != "denied":
+            call.status, call.result = exited(code, call.result)
+    return call
+
+
+def _read_mcp(call: Draft, event: Object) -> None:
+    asked, outcome = mapping(event.get("invocation")) or event, mapping(event.get("result"))
+    result = mapping(outcome.get("Ok", outcome))
+    error = outcome.get("Err") or event.get("error")
+    call.tool, call.server = string(asked.get("tool")), string(asked.get("server")) or None
+    call.args, call.structured = asked.get("arguments"), result.get("structuredContent")
+    call.result = content_text(mapping(error).get("message", error) or result.get("content"))
+    if error or result.get("isError") or result.get("is_error"):
+        call.status = "error"
+    elif "Ok" in outcome:
+        call.status = "ok"
+    if isinstance(event.get("readOnlyHint"), bool):
+        call.annotations = {"readOnlyHint": event["readOnlyHint"]}
+
+
+def _command_line(command: Any) -> str:
+    if not isinstance(command, list):
+        return string(command)
+    words = [string(word) for word in command]
+    return words[-1] if words[-2:-1] in (["-lc"], ["-c"], ["-Command"]) else shlex.join(words)

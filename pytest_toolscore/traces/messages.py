@@ -1,0 +1,143 @@
+"""Messages as the model APIs write them: Anthropic's blocks, OpenAI's tool calls and items."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pytest_toolscore.files.text import show
+from pytest_toolscore.records import CallStatus, Usage
+from pytest_toolscore.traces.loose import (
+    Object,
+    content_text,
+    count,
+    mapping,
+    objects,
+    parsed,
+    string,
+)
+from pytest_toolscore.traces.transcript import Draft, Transcript
+
+UNFINISHED = ("tool_use", "tool_calls", "tool_call", "max_tokens", "length", "pause_turn", "error")
+"""Stop reasons after which the text is not the agent's last word."""
+
+TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal")
+INERT = ("thinking", "redacted_thinking", "reasoning", "compaction", "fallback", "mcp_list_tools")
+"""Blocks and items that are known to hold neither a call nor an answer."""
+
+_ITEM_STATUS: dict[str, CallStatus] = {"completed": "ok", "failed": "error"}
+_CALLER_RUNS = ("function", "custom_tool", "local_shell", "shell", "computer", "apply_patch")
+
+
+def blocks(content: Any) -> list[Object]:
+    """A message's content as a list of blocks."""
+    parts = content if isinstance(content, list) else [] if content is None else [content]
+    return [{"type": "text", "text": p} if isinstance(p, str) else mapping(p) for p in parts]
+
+
+def add_message(log: Transcript, message: Object) -> None:
+    """Add one message or Responses item, of either vendor."""
+    role, kind = message.get("role"), string(message.get("type"))
+    if role in ("system", "developer") or kind in INERT:
+        return
+    if role in ("tool", "function"):
+        key = message.get("tool_call_id", message.get("name") if role == "function" else "")
+        _add_result(log, string(key), message, message.get("content"))
+    elif role in ("user", "assistant") and message.keys() & {
+        "content",
+        "tool_calls",
+        "function_call",
+    }:
+        _add_content(log, message)
+    elif kind.endswith("_call"):
+        add_item_call(log, message)
+    elif kind.endswith("_output"):
+        _add_result(log, item_key(message), message, message.get("output"))
+    else:
+        log.now.gap(f"a message was not understood: {show(message, 80)}")
+
+
+def _add_content(log: Transcript, message: Object) -> None:
+    own, said = message["role"] == "assistant", list[str]()
+    for block in blocks(message.get("content")):
+        kind = string(block.get("type"))
+        if kind in TEXT_BLOCKS:
+            said.append(string(block.get("text", block.get("refusal"))))
+        elif kind.endswith("tool_use"):
+            log.assistant("\n".join(said))
+            said = []
+            draft = log.call(string(block.get("id")), string(block.get("name")), block.get("input"))
+            draft.server = string(block.get("server_name")) or None
+        elif kind.endswith("tool_result"):
+            _add_result(log, string(block.get("tool_use_id")), block, block.get("content"))
+        elif own and kind not in INERT:
+            log.now.gap(f"a block of type {show(kind, 60)} was not understood")
+    if not own:
+        if any(said):
+            log.user("\n".join(said))
+        return
+    finished = message.get("stop_reason") not in UNFINISHED and message.get("phase") != "commentary"
+    log.assistant("\n".join(said) or string(message.get("refusal")), final=finished)
+    for call in blocks(message.get("tool_calls")):
+        inner = mapping(call.get("function") or call.get("custom")) or call
+        log.call(string(call.get("id")), string(inner.get("name")), arguments(inner))
+    if legacy := mapping(message.get("function_call")):
+        log.call(string(legacy.get("name")), string(legacy.get("name")), arguments(legacy))
+
+
+def _add_result(log: Transcript, key: str, holder: Object, content: Any) -> None:
+    if draft := log.answered(key):
+        log.settle(draft, "error" if is_error(holder) else "ok", content_text(content))
+
+
+def is_error(holder: Object) -> bool:
+    """Whether a result is flagged. A vendor's own tools flag it inside the content."""
+    content = mapping(holder.get("content"))
+    codes = [
+        mapping(part.get("outcome")).get("exit_code") for part in objects(holder.get("output"))
+    ]
+    return bool(
+        holder.get("is_error")
+        or holder.get("error")
+        or holder.get("status") in ("error", "failed")
+        or string(content.get("type")).endswith("_error")
+        or content.get("return_code")
+        or any(codes)
+    )
+
+
+def item_key(item: Object) -> str:
+    return string(item.get("call_id") or item.get("id"))
+
+
+def arguments(call: Object) -> Any:
+    """A call's arguments. Free text, such as a patch, goes under `input`."""
+    for name in ("arguments", "args", "action", "operation"):
+        if name in call:
+            return parsed(call[name]) or {}
+    return {name: call[name] for name in ("input", "queries", "code") if name in call}
+
+
+def add_item_call(log: Transcript, item: Object) -> Draft:
+    """Add a Responses call. Only for a tool that the vendor runs does `status` tell the result."""
+    kind = string(item.get("type")).removesuffix("_call")
+    draft = log.call(item_key(item), string(item.get("name")) or kind, arguments(item))
+    draft.server = string(item.get("server_label")) or None
+    if kind not in _CALLER_RUNS:
+        output = item.get("error") or item.get("output", item.get("outputs", item.get("results")))
+        status = _ITEM_STATUS.get(string(item.get("status")), "unknown" if output is None else "ok")
+        log.settle(draft, "error" if item.get("error") else status, content_text(output))
+    return draft
+
+
+def usage_of(usage: Object) -> Usage:
+    """Anthropic counts cached tokens beside the input; OpenAI and Codex count them within it."""
+    details = mapping(usage.get("input_tokens_details") or usage.get("prompt_tokens_details"))
+    read = count(details.get("cached_tokens", usage.get("cached_input_tokens")))
+    written = count(details.get("cache_write_tokens", usage.get("cache_write_input_tokens")))
+    given = count(usage.get("input_tokens", usage.get("prompt_tokens")))
+    return Usage(
+        input_tokens=max(given - read - written, 0),
+        output_tokens=count(usage.get("output_tokens", usage.get("completion_tokens"))),
+        cache_read_tokens=read or count(usage.get("cache_read_input_tokens")),
+        cache_write_tokens=written or count(usage.get("cache_creation_input_tokens")),
+    )

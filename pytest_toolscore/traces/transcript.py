@@ -1,0 +1,187 @@
+"""What every reader fills in: messages, calls and their results, which then become a run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pytest_toolscore.files.text import show
+from pytest_toolscore.records import Call, CallStatus, Run, Turn, Usage
+from pytest_toolscore.traces.trimming import Allowance
+
+ARM = "trace"
+
+_MOST_GAPS = 10
+_MCP_NAME = re.compile(r"mcp__(.+?)__(.+)")
+
+
+@dataclass(slots=True)
+class Draft:
+    """A call whose result may be yet to come."""
+
+    id: str
+    tool: str
+    args: Any
+    server: str | None = None
+    result: str | None = None
+    structured: Any = None
+    status: CallStatus = "unknown"
+    duration_s: float | None = None
+    annotations: dict[str, Any] | None = None
+
+    def split_name(self) -> None:
+        """Turn a coding agent's `mcp__server__tool` into the server's own name for the tool."""
+        if found := _MCP_NAME.fullmatch(self.tool):
+            self.server, self.tool = found.groups()
+
+
+@dataclass(slots=True)
+class _Message:
+    role: Literal["user", "assistant"]
+    text: str = ""
+    call_ids: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Exchange:
+    """A request from the user, and all that the agent did about it."""
+
+    started_at: str | None = None
+    messages: list[_Message] = field(default_factory=list)
+    answer: str | None = None
+    gaps: list[str] = field(default_factory=list)
+
+    def gap(self, reason: str) -> None:
+        """Say why the calls may be incomplete."""
+        if reason not in self.gaps and len(self.gaps) < _MOST_GAPS:
+            self.gaps.append(reason)
+
+
+class Transcript:
+    """One conversation. Its calls get unique ids, whatever ids the source gave them."""
+
+    def __init__(self, name: str, *, provider: str | None = None) -> None:
+        self.name = name
+        self.provider = provider
+        self.model: str | None = None
+        self.project: str | None = None
+        self.usage: Usage | None = None
+        self.notes: list[str] = []
+        self.files: list[Path] = []
+        """Files that were read besides the one that was named."""
+        self.calls: dict[str, Draft] = {}
+        self.exchanges = [Exchange()]
+        self._waiting: dict[str, list[Draft]] = {}
+        self._texts, self._arguments, self._results = Allowance(), Allowance(), Allowance()
+
+    @property
+    def now(self) -> Exchange:
+        return self.exchanges[-1]
+
+    def user(self, text: str, at: str | None = None) -> None:
+        messages = self.now.messages
+        if messages and messages[-1].role == "assistant":
+            self.exchanges.append(Exchange())
+        elif messages and messages[-1].text == text:
+            return
+        self.now.started_at = self.now.started_at or at or None
+        self._say("user", text)
+
+    def assistant(self, text: str, *, final: bool = True) -> None:
+        """Add a message. A `final` one is the answer, unless a call or message follows it."""
+        if text.strip():
+            self._say("assistant", text)
+        self.now.answer = text if final and text.strip() else None
+
+    def call(self, key: str, tool: str, args: Any) -> Draft:
+        """Add a call that the source knows as `key`."""
+        unique = key or f"call-{len(self.calls) + 1}"
+        while unique in self.calls:
+            unique += f"-{len(self.calls) + 1}"
+        if not tool:
+            self.now.gap(f"the call {show(unique, 60)} names no tool")
+        draft = Draft(unique, tool or "unnamed", self._arguments.fit({} if args is None else args))
+        self.calls[unique] = draft
+        self._waiting.setdefault(key, []).append(draft)
+        if not self.now.messages or self.now.messages[-1].role == "user":
+            self._say("assistant", "")
+        self.now.messages[-1].call_ids.append(unique)
+        self.now.answer = None
+        while self._arguments.narrowed():
+            for kept in self.calls.values():
+                kept.args = self._arguments.fit(kept.args)
+        return draft
+
+    def answered(self, key: str) -> Draft | None:
+        """The call that a result under `key` belongs to. If there is none, that is a gap."""
+        if waiting := self._waiting.get(key):
+            if len(waiting) == 1:
+                del self._waiting[key]
+            return waiting.pop(0)
+        if key not in self.calls:
+            self.now.gap(f"there is a result for {show(key, 60)}, but no such call")
+        return self.calls.get(key)
+
+    def settle(
+        self, draft: Draft, status: CallStatus, result: str | None, structured: Any = None
+    ) -> None:
+        draft.status = status
+        draft.result, draft.structured = self._results.fit([result, structured])
+        while self._results.narrowed():
+            for kept in self.calls.values():
+                kept.result, kept.structured = self._results.fit([kept.result, kept.structured])
+
+    def spend(self, usage: Usage) -> None:
+        self.usage = self.usage + usage if self.usage else usage
+
+    def run(self) -> Run:
+        """The whole conversation. Its answer is the one that closes the last exchange."""
+        return self._run(self.name, self.exchanges).replace(usage=self.usage)
+
+    def turn_runs(self) -> Iterator[Run]:
+        """One run for each exchange, with only that exchange's calls."""
+        for number, exchange in enumerate(self.exchanges, 1):
+            if exchange.messages or exchange.gaps:
+                yield self._run(f"{self.name}#{number}", [exchange])
+
+    def _say(self, role: Literal["user", "assistant"], text: str) -> None:
+        self.now.messages.append(_Message(role, self._texts.fit(text)))
+        while self._texts.narrowed():
+            for exchange in self.exchanges:
+                for message in exchange.messages:
+                    message.text = self._texts.fit(message.text)
+
+    def _run(self, name: str, exchanges: Sequence[Exchange]) -> Run:
+        turns = [
+            Turn(role=m.role, text=m.text, call_ids=[i for i in m.call_ids if i in self.calls])
+            for exchange in exchanges
+            for m in exchange.messages
+        ]
+        gaps = list(dict.fromkeys(gap for exchange in exchanges for gap in exchange.gaps))
+        notes = list(self.notes)
+        if self._arguments.cut:
+            gaps.append("the longest or deepest arguments were cut")
+        if self._results.cut or self._texts.cut:
+            notes.append("The longest results and messages were cut; each cut is marked.")
+        return Run(
+            kind="trace",
+            task_id=name,
+            arm_id=self.provider or ARM,
+            provider=self.provider,
+            model=self.model,
+            tags={"project": self.project} if self.project else {},
+            started_at=exchanges[0].started_at,
+            prompt="\n\n".join(turn.text for turn in turns if turn.role == "user") or None,
+            turns=turns,
+            calls=[_call(self.calls[i]) for turn in turns for i in turn.call_ids],
+            final_answer=exchanges[-1].answer,
+            gaps=gaps,
+            notes=notes,
+        )
+
+
+def _call(draft: Draft) -> Call:
+    return Call(**{n: value for n in Draft.__slots__ if (value := getattr(draft, n)) is not None})

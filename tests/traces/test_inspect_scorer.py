@@ -1,0 +1,85 @@
+"""A real Inspect evaluation on its mock model, in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+
+from tests.support.traces import plain, rows_in, write_lines
+
+EVALUATION = '''
+import json
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import ToolError, tool
+from pytest_toolscore import toolscore_scorer
+
+@tool
+def save_note():
+    async def execute(title: str):
+        """Save a note.
+
+        Args:
+            title: Its title.
+        """
+        if title == "full":
+            raise ToolError("the disk is full")
+        return "saved"
+    return execute
+
+def model(messages, *_):
+    if messages[-1].role == "tool":
+        output = ModelOutput.from_content("mockllm", "I saved the note.")
+    else:
+        output = ModelOutput.for_tool_call("mockllm", "save_note", {"title": messages[-1].text})
+    output.usage = ModelUsage()
+    return output
+
+own = {"toolscore": {"required": ["save_note"], "checks": ["planted:check"]}}
+samples = [Sample(title, id=title) for title in ("milk", "full", "eggs")]
+task = Task(
+    dataset=[*samples, Sample("milk", id="own", metadata=own)],
+    solver=[use_tools(save_note()), generate()],
+    scorer=toolscore_scorer("contract.yaml"),
+    epochs=2,
+)
+(log,) = eval(task, model=get_model("mockllm/model", custom_outputs=model), display="none")
+assert log.status == "success", log.error
+scores = {s.id: s.scores["toolscore_scorer"].model_dump() for s in log.samples}
+metrics = {name: m.value for name, m in log.results.scores[0].metrics.items()}
+print(json.dumps([scores, metrics]))
+'''
+
+
+def test_scores_agree_with_eval_and_keep_unknown_apart(cli, tmp_path):
+    contract = tmp_path / "contract.yaml"
+    contract.write_text("required: [{tool: save_note, args: {title: milk}}]")
+    (tmp_path / "planted.py").write_text("open('imported', 'w')")
+    done = subprocess.run(
+        [sys.executable, "-c", EVALUATION],
+        cwd=tmp_path,
+        env={**os.environ, "XDG_DATA_HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    scores, metrics = json.loads(done.stdout.splitlines()[-1])
+    values = {name: score["value"] for name, score in scores.items()}
+    assert values == {"milk": "C", "full": "I", "eggs": "I", "own": "N"}
+    assert metrics == {"pass_rate": 0.25, "fail_rate": 0.5, "unknown_rate": 0.25}
+    assert not (tmp_path / "imported").exists()
+
+    def same_calls(title, result):
+        call = {"tool": "save_note", "args": {"title": title}, "result": result}
+        return plain({**call, "is_error": title == "full"}, id=title, prompt=title)
+
+    results = {"milk": "saved", "full": "the disk is full", "eggs": "saved"}
+    trace = write_lines(tmp_path / "t.jsonl", [same_calls(*pair) for pair in results.items()])
+    rows = rows_in(cli("eval", contract, trace, "--json")[1])
+    assert len(rows) == 3
+    for row in rows:
+        ours = scores[row["task_id"]]["metadata"]
+        assert ours["outcome"] == row["outcome"]
+        assert [c["status"] for c in ours["checks"]] == [c["status"] for c in row["checks"]]
