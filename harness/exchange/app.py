@@ -106,7 +106,7 @@ async def get_content(
 
 @public.post("/v1/telemetry", status_code=202)
 async def report_usage(
-    exchange: Service, document: Annotated[spur.Document, Body()]
+    exchange: Service, document: Annotated[spur.Document, Body(examples=[spur.EXAMPLE])]
 ) -> messages.Receipt:
     """Report how content was used, in a SPUR 1.0 batch, event or session document."""
     return exchange.usage.receive(document)
@@ -155,7 +155,7 @@ def create_app(
     offer_ttl: int = OFFER_TTL,
     entitlement_ttl: int = ENTITLEMENT_TTL,
 ) -> FastAPI:
-    """Make an exchange with empty books. Without `admin_token`, its admin routes refuse everyone."""
+    """Make an exchange with empty books. Without `admin_token`, nobody is its admin."""
     app = FastAPI(
         title="Reference content exchange",
         description="Sells publishers' articles to AI agents. Money is in micro-dollars.",

@@ -24,6 +24,7 @@ class Query(BaseModel, strict=True):
         max_length=2000,
         pattern=_NOT_BLANK,
         description='Search words. They may name a period, such as "this month" or "latest".',
+        examples=["retry with exponential backoff", "latest inflation report"],
     )
     use: Use = Field(description="What the content will be used for.")
     max_price: int | None = Field(

@@ -233,3 +233,20 @@ Document = Annotated[
     | Annotated[Session, Tag("session")],
     Discriminator(document_type),
 ]
+
+EXAMPLE = {
+    "document_type": "event_batch",
+    "schema_version": "1.0",
+    "session_id": "3f0c9a52-7d1e-4b86-9c47-2e5a8d6b1f30",
+    "agent_id": "my-agent",
+    "started_at": "2026-10-27T12:00:00Z",
+    "events": [
+        {
+            "type": "content_grounded",
+            "timestamp": "2026-10-27T12:00:05Z",
+            "content_id": "retry-backoff",
+            "license_ref": "the jti of the entitlement",
+            "data": {"scope": "session"},
+        }
+    ],
+}

@@ -29,7 +29,7 @@ def is_about_content(event: Json) -> bool:
 
 
 def stripped(event: Json) -> dict[str, Any]:
-    """Copy an event without the fields above its privacy level, which are no reason to refuse it."""
+    """Copy an event without the fields above its privacy level."""
     if not (turn := event.get("turn")):
         return dict(event)
     withheld = _WITHHELD.get(turn["privacy_level"], ())

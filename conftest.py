@@ -1,0 +1,55 @@
+"""Names the exchange that the personas test."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from pytest_toolscore.cast import Clock
+
+DAY = 86_400
+
+
+def seconds(text: str) -> float:
+    if not 0 <= float(text) <= DAY:
+        raise ValueError(text)
+    return float(text)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("exchange", "the exchange suite")
+    group.addoption(
+        "--admin-token",
+        metavar="TOKEN",
+        help="opens the admin checks of a deployment (default: $ADMIN_TOKEN)",
+    )
+    group.addoption(
+        "--max-wait",
+        type=seconds,
+        default=10,
+        metavar="SECONDS",
+        help="the longest wait for a deployment's offer or entitlement to expire (default: 10)",
+    )
+
+
+@pytest.fixture(scope="session")
+def admin_token(pytestconfig: pytest.Config) -> str | None:
+    """The token that was given. Our own exchange needs none: it takes one that we make up."""
+    given = (pytestconfig.getoption("admin_token") or os.environ.get("ADMIN_TOKEN", "")).strip()
+    return given or (None if pytestconfig.getoption("toolscore_target") else secrets.token_hex())
+
+
+@pytest.fixture(scope="session")
+def max_wait(pytestconfig: pytest.Config) -> float:
+    return float(pytestconfig.getoption("max_wait"))
+
+
+@pytest.fixture(scope="session")
+def toolscore_target(toolscore_clock: Clock, admin_token: str | None) -> object:
+    from harness.exchange import create_app
+
+    return create_app(clock=toolscore_clock.now, admin_token=admin_token)

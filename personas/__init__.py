@@ -1,0 +1,1 @@
+"""The exchange's customers: buyers make the market, the adversary probes it, publishers read it."""
