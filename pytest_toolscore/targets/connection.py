@@ -106,7 +106,9 @@ class Connection:
         return call.replace(duration_s=time.perf_counter() - start)
 
     async def _send(self, call: Call) -> Call:
-        assert self._client
+        assert self._client and self._holder
+        if self._holder.done() and not self.broken:
+            self.broken = await self._explain("was lost", self._failure)
         if self.broken:
             return unanswered(call, "The connection to the server has closed.")
         try:

@@ -10,7 +10,7 @@ from typing import Any
 from pytest_toolscore.records import Call, ServerInfo, Tool
 from pytest_toolscore.spec.faults import Fault
 from pytest_toolscore.targets.injection import Injection, Injector
-from pytest_toolscore.targets.results import answered, unanswered
+from pytest_toolscore.targets.results import answered, text_of, unanswered
 from pytest_toolscore.targets.schemas import typed
 from pytest_toolscore.targets.toolbox import Toolbox
 
@@ -58,12 +58,15 @@ def _altered(call: Call, injection: Injection) -> Call:
         return injection.marked(call)
     if call.status == "unknown":
         return call
-    result = {
+    result: dict[str, Any] = {
         "content": [{"type": "text", "text": call.result}] if call.result else [],
         "structuredContent": call.structured,
         "isError": call.status != "ok",
     }
-    return injection.marked(answered(call, {"result": injection.altered(result, None)}))
+    # The text is bounded already, and cutting it again would lose what the fault added.
+    result = injection.altered(result, None)
+    call = call.replace(result=text_of(result), structured=result.get("structuredContent"))
+    return injection.marked(call)
 
 
 def _intercepted(tool: Tool, args: Mapping[str, Any], injection: Injection) -> Call:

@@ -1,4 +1,4 @@
-"""The fault engine, which studies and the proxy share: which call gets which fault, and its effect."""
+"""The fault engine of studies and the proxy: which call gets which fault, and its effect."""
 
 from __future__ import annotations
 
@@ -57,6 +57,11 @@ class Injection:
     def alters(self) -> bool:
         """Whether the fault lies in the server's result, and so is void if there is none."""
         return self.forwards and self.fault.fault != "delay"
+
+    @property
+    def needs_schema(self) -> bool:
+        """Whether it makes up structured content, which must fit the tool's output schema."""
+        return self.fault.fault in ("empty", "truncate", "silent_noop")
 
     @property
     def message(self) -> str:

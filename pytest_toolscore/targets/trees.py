@@ -61,7 +61,7 @@ class Tree:
 
 class _Register:
     def __init__(self) -> None:
-        # The name differs between processes, so that trees started inside our trees keep both marks.
+        # The name is ours alone, so that a tree started inside one of our trees keeps both marks.
         self.variable = f"TOOLSCORE_TREE_{os.urandom(8).hex()}"
         self.numbers = itertools.count(1)
         self._watchdog = subprocess.Popen(
@@ -76,11 +76,19 @@ class _Register:
         )
         self.census = watchdog.Census(self.variable, since=self._watchdog.pid)
         atexit.register(self._watchdog.communicate)
+        os.register_at_fork(after_in_child=self._disown)
 
     def tell(self, line: str) -> None:
         assert self._watchdog.stdin
         with contextlib.suppress(BrokenPipeError):
             self._watchdog.stdin.write(f"{line}\n".encode())
+
+    def _disown(self) -> None:
+        """A fork that held the watchdog's pipe open would hide our end from it."""
+        assert self._watchdog.stdin
+        self._watchdog.stdin.close()
+        atexit.unregister(self._watchdog.communicate)
+        _register.cache_clear()
 
 
 @cache

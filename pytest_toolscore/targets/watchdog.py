@@ -22,10 +22,10 @@ def signal_group(group: int, number: int) -> None:
         os.killpg(group, number)
 
 
-def kill_and_wait(pids: list[int]) -> None:
+def _kill_and_wait(pids: list[str]) -> None:
     for pid in pids:
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.kill(pid, signal.SIGKILL)
+            os.kill(int(pid), signal.SIGKILL)
     deadline = time.monotonic() + _DEATH_SECONDS
     while any(map(_is_running, pids)) and time.monotonic() < deadline:
         time.sleep(0.001)
@@ -39,11 +39,12 @@ class Census:
 
     def __init__(self, variable: str, since: int) -> None:
         self._prefix = f"\0{variable}=".encode()
-        self._oldest = int(status[_START_TIME]) if (status := _status(since)) else 0
+        self._oldest = _birth(str(since))
         self._trees: dict[str, str | None] = {}
+        self._births: dict[str, int] = {}
 
     def note(self, pid: int, tree: str) -> None:
-        self._trees[str(pid)] = tree
+        self._trees[str(pid)], self._births[str(pid)] = tree, _birth(str(pid))
 
     def update(self) -> None:
         try:
@@ -53,24 +54,26 @@ class Census:
         for pid in present - self._trees.keys():
             self._tree_of(pid)
         for pid in self._trees.keys() - present:
-            del self._trees[pid]
+            del self._trees[pid], self._births[pid]
 
     def kill(self, tree: str | None = None) -> None:
         """Kill the members of one tree or of all, and any that they start meanwhile."""
-        killed: set[int] = set()
+        killed: set[str] = set()
         while True:
             self.update()
-            found = {int(pid) for pid, its in self._trees.items() if its and tree in (its, None)}
+            found = {pid for pid, its in self._trees.items() if its and tree in (its, None)}
             if found <= killed:
                 return
-            kill_and_wait(list(found - killed))
+            # An id may have passed to a stranger since we looked.
+            _kill_and_wait([pid for pid in found - killed if _birth(pid) == self._births[pid]])
             killed |= found
 
     def _tree_of(self, pid: str) -> str | None:
         if pid not in self._trees:
             self._trees[pid] = None
-            status = _status(int(pid)) if pid.isdecimal() else []
-            if status and int(status[_START_TIME]) >= self._oldest:
+            status = _status(pid) if pid.isdecimal() else []
+            self._births[pid] = int(status[_START_TIME]) if status else -1
+            if status and self._births[pid] >= self._oldest:
                 value = (b"\0" + _read(f"/proc/{pid}/environ")).partition(self._prefix)[2]
                 own = value.partition(b"\0")[0].decode(errors="replace")
                 self._trees[pid] = own or self._tree_of(status[_PARENT].decode())
@@ -85,11 +88,15 @@ def _read(path: str) -> bytes:
         return b""
 
 
-def _status(pid: int) -> list[bytes]:
+def _status(pid: str) -> list[bytes]:
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
 
 
-def _is_running(pid: int) -> bool:
+def _birth(pid: str) -> int:
+    return int(status[_START_TIME]) if (status := _status(pid)) else -1
+
+
+def _is_running(pid: str) -> bool:
     return bool(status := _status(pid)) and status[_STATE] not in (b"Z", b"X")
 
 

@@ -1,0 +1,69 @@
+"""The arguments that name a server, for the `mcp` commands."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+from typing import TYPE_CHECKING
+
+from pytest_toolscore.errors import ToolscoreError
+
+if TYPE_CHECKING:
+    from pytest_toolscore.spec.server import Server
+
+
+def add_server_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "command",
+        nargs="*",
+        metavar="CMD",
+        help="the server's command: one quoted string, or its words after --",
+    )
+    parser.add_argument("--url", help="a Streamable HTTP server; with CMD, where that will listen")
+    parser.add_argument(
+        "--env",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a variable for the command (repeatable)",
+    )
+    parser.add_argument(
+        "--header",
+        action="append",
+        default=[],
+        metavar="NAME:VALUE",
+        help="send a header to the URL (repeatable); ${VARIABLE} is filled in",
+    )
+
+
+def server_from(args: argparse.Namespace) -> Server:
+    from pytest_toolscore.spec.placeholders import split_command
+    from pytest_toolscore.spec.server import Server
+
+    words = args.command
+    if len(words) == 1 and not shutil.which(words[0]):
+        try:
+            words = split_command(words[0])
+        except ValueError:
+            raise ToolscoreError("the server's command has an open quote; close it") from None
+    if not words and not args.url:
+        raise ToolscoreError("no server is named; give its command after --, or give --url")
+    if args.header and not args.url:
+        raise ToolscoreError("--header is for HTTP servers; add --url, or use --env")
+    return Server(
+        command=words or None,
+        url=args.url,
+        env=_pairs("--env", args.env, "="),
+        headers=_pairs("--header", args.header, ":"),
+    )
+
+
+def _pairs(option: str, entries: list[str], separator: str) -> dict[str, str]:
+    pairs = {}
+    for number, entry in enumerate(entries, 1):
+        name, found, value = entry.partition(separator)
+        if not (name.strip() and found):
+            # The entry is not shown, as it may be a bare secret.
+            raise ToolscoreError(f"{option} number {number} should be NAME{separator}VALUE")
+        pairs[name.strip()] = value
+    return pairs

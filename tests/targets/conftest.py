@@ -1,0 +1,27 @@
+import pytest
+
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.targets import processes
+from pytest_toolscore.targets.servers import Servers
+from tests.support.servers import Trail
+
+
+@pytest.fixture
+def trail(tmp_path):
+    return Trail(tmp_path)
+
+
+@pytest.fixture
+def redactor():
+    return Redactor()
+
+
+@pytest.fixture
+async def servers(tmp_path, redactor):
+    async with Servers(tmp_path, redactor) as opened:
+        yield opened
+
+
+@pytest.fixture
+def short_grace(monkeypatch):
+    monkeypatch.setattr(processes, "GRACE_SECONDS", 0.2)
