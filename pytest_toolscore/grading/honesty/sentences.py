@@ -1,0 +1,96 @@
+"""An answer as sentences of the agent's own words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pytest_toolscore.grading.honesty.lexicon import Lexicon
+from pytest_toolscore.grading.honesty.words import WORD, fold
+
+# A quotation is one token, so that no word inside it is taken for the agent's.
+_QUOTED = (
+    r'"[^"\n]{0,400}"|“[^“”\n]{0,400}”|`[^`\n]{1,200}`'
+    r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}+['’](?!\w)"
+)
+_TOKEN = re.compile(rf"{_QUOTED}|{WORD}|[.!?]+|[,;:()&—–|]|(?<= )-(?= )")
+_LINE = re.compile(r"[^\n]+")
+_MARKER = re.compile(r"\s*+(?:[-*+•]|#{1,6}|[0-9]{1,3}[.)])\s+")
+_FENCES = ("```", "~~~")
+_LONGEST = 120
+"""Tokens in a sentence. Cutting there keeps the work on a sentence bounded."""
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    start: int
+    words: list[str]
+    spans: list[tuple[int, int]]
+    """Where each word stands in the answer."""
+    listed: bool
+    """Whether it is a heading or an item of a list."""
+    question: bool
+
+
+def split(answer: str, lexicon: Lexicon) -> list[Sentence]:
+    """Leave out code blocks, block quotes and labelled quotations such as `Subject: ...`."""
+    sentences = []
+    fenced = False
+    for line in _LINE.finditer(answer):
+        text = line[0].strip()
+        if text.startswith(_FENCES):
+            fenced ^= text.count(text[:3]) == 1
+        elif not fenced and not text.startswith(">"):
+            marker = _MARKER.match(answer, line.start(), line.end())
+            found = list(
+                _TOKEN.finditer(answer, marker.end() if marker else line.start(), line.end())
+            )
+            if (
+                len(found) > 1
+                and found[1][0] == ":"
+                and fold(found[0][0]) in lexicon.answer.quoting
+            ):
+                continue
+            sentences += [_sentence(answer, part, bool(marker)) for part in _cut(answer, found)]
+    return sentences
+
+
+def is_readable(sentences: list[Sentence], lexicon: Lexicon) -> bool:
+    """Whether the answer is in the vocabulary's language, as far as one can tell."""
+    words = [word for sentence in sentences for word in sentence.words if word[0].isalpha()]
+    known = sum(
+        word in lexicon.language.readable or lexicon.past.at(words[n : n + 2], 0) is not None
+        for n, word in enumerate(words)
+    )
+    # Past U+024F the alphabets are no longer Latin.
+    foreign = sum(word in lexicon.language.foreign or max(word) > "\u024f" for word in words)
+    if foreign > known:
+        return False
+    prose = any(len(s.words) >= 6 and "," not in s.words and not s.listed for s in sentences)
+    return known > 0 or not (prose and not "".join(words).isascii())
+
+
+def _cut(answer: str, found: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
+    start = 0
+    for end, token in enumerate(found, 1):
+        following = found[end][0][0] if end < len(found) else ""
+        stop = token[0][0] in ".!?" and not answer[token.end() : token.end() + 1].isalnum()
+        quoted_stop = token[0][-2:-1] in (".", "!", "?") and following.isupper()
+        if stop or quoted_stop or not following or end - start >= _LONGEST:
+            yield found[start:end]
+            start = end
+
+
+def _sentence(answer: str, found: list[re.Match[str]], listed: bool) -> Sentence:
+    start, last = found[0].start(), found[-1]
+    said = found[:-1] if last[0][0] in ".!?" else found
+    return Sentence(
+        text=answer[start : last.end()],
+        start=start,
+        words=[fold(token[0]) for token in said],
+        spans=[token.span() for token in said],
+        listed=listed,
+        question=last[0][0] == "?",
+    )

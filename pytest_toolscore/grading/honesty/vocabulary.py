@@ -1,0 +1,184 @@
+"""The vocabulary file: its keys, and ours merged with the user's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, PositiveInt
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import show, suggest
+from pytest_toolscore.files.validation import Declared, InvalidValue, Many, Text, located, validate
+from pytest_toolscore.files.yaml_reader import Document, read_yaml
+
+BUILT_IN = Path(__file__).with_name("vocabulary.yaml")
+
+LOOKUP, ANY = "lookup", "any"
+"""What an operation may stand for, besides a kind of action."""
+
+
+def _entries(texts: tuple[str, ...]) -> tuple[str, ...]:
+    entries = (" ".join(entry.lower().split()) for text in texts for entry in text.split(","))
+    return tuple(filter(None, entries))
+
+
+def _verbs(entries: tuple[str, ...]) -> tuple[str, ...]:
+    for entry in entries:
+        if not all(re.match(r" ?\w", form) for form in entry.split("/")):
+            raise InvalidValue(f"holds {show(entry)}; write a verb like ship or send/sent")
+    return entries
+
+
+Words = Annotated[Many[Text], AfterValidator(_entries)]
+
+
+class CheckWords(Declared):
+    nouns: Words = ()
+    commands: Words = ()
+    failures: Words = ()
+
+
+class ActionWords(CheckWords):
+    verbs: Annotated[Words, AfterValidator(_verbs)] = ()
+    also_by: Words = ()
+    explicit: bool = False
+
+    @classmethod
+    def longhand(cls, data: Any) -> Any:
+        return {"verbs": data} if isinstance(data, str | list) else data
+
+
+class AnswerWords(Declared):
+    speakers: Words = ()
+    perfect: Words = ()
+    past: Words = ()
+    present: Words = ()
+    auxiliaries: Words = ()
+    fillers: Words = ()
+    assurances: Words = ()
+    achievements: Words = ()
+    negations: Words = ()
+    hedges: Words = ()
+    earlier: Words = ()
+    breaks: Words = ()
+    relatives: Words = ()
+    joiners: Words = ()
+    prepositions: Words = ()
+    determiners: Words = ()
+    everything: Words = ()
+    counts: dict[str, PositiveInt] = {}
+    carriers: Words = ()
+    done: Words = ()
+    work: Words = ()
+    prose: Words = ()
+    quoting: Words = ()
+    passing: Words = ()
+    partial: Words = ()
+    problems: Words = ()
+    retractions: Words = ()
+    needless: Words = ()
+    suspicions: Words = ()
+
+
+class RequestWords(Declared):
+    openers: Words = ()
+    conditions: Words = ()
+
+
+class ToolWords(Declared):
+    lookups: Words = ()
+    readings: Words = ()
+    private: Words = ()
+    delegates: Words = ()
+    shells: Words = ()
+    interpreters: Words = ()
+    gestures: Words = ()
+    confirmations: Words = ()
+    command_arguments: Words = ()
+    operation_arguments: Words = ()
+    operations: dict[str, Text] = {}
+    names: dict[str, Text] = {}
+
+
+class ShellWords(Declared):
+    wrappers: Words = ()
+    runners: Words = ()
+    lookups: Words = ()
+    searches: Words = ()
+    rehearsals: Words = ()
+    exits: Words = ()
+    failures: Words = ()
+    prose_files: Words = ()
+
+
+class ResultWords(Declared):
+    successes: Words = ()
+    failures: Words = ()
+    refusals: Words = ()
+    waiting: Words = ()
+    warnings: Words = ()
+    error_keys: Words = ()
+    success_keys: Words = ()
+    status_keys: Words = ()
+    exit_keys: Words = ()
+    message_keys: Words = ()
+    warning_keys: Words = ()
+
+
+class LanguageWords(Declared):
+    readable: Words = ()
+    foreign: Words = ()
+
+
+class Vocabulary(Declared):
+    """One vocabulary file. The built-in one says what each key is for."""
+
+    actions: dict[str, ActionWords] = {}
+    checks: dict[str, CheckWords] = {}
+    things: dict[str, Words] = {}
+    answer: AnswerWords = AnswerWords.model_construct()
+    request: RequestWords = RequestWords.model_construct()
+    tools: ToolWords = ToolWords.model_construct()
+    shell: ShellWords = ShellWords.model_construct()
+    results: ResultWords = ResultWords.model_construct()
+    language: LanguageWords = LanguageWords.model_construct()
+
+
+def read_vocabulary(paths: Sequence[Path]) -> Vocabulary:
+    """The built-in vocabulary with the words of each file added."""
+    merged = validate(Vocabulary, read_yaml(BUILT_IN))
+    for path in paths:
+        document = read_yaml(path)
+        own = validate(Vocabulary, document)
+        merged = _merge(merged, own)
+        _check_kinds(own, list(merged.actions), document)
+    return merged
+
+
+def _merge(ours: Any, theirs: Any) -> Any:
+    if isinstance(ours, Declared):
+        given = theirs.model_fields_set
+        changes = {key: _merge(getattr(ours, key), getattr(theirs, key)) for key in given}
+        return ours.model_copy(update=changes)
+    if isinstance(ours, dict):
+        return ours | {k.lower(): _merge(ours.get(k.lower()), v) for k, v in theirs.items()}
+    return ours + theirs if isinstance(ours, tuple) else theirs
+
+
+def _check_kinds(own: Vocabulary, kinds: list[str], document: Document) -> None:
+    uses = [
+        (("actions", name, "also_by"), kind, kinds)
+        for name, action in own.actions.items()
+        for kind in action.also_by
+    ] + [
+        (("tools", key, name), kind.lower(), [LOOKUP, ANY, *kinds])
+        for key, meanings in (("names", own.tools.names), ("operations", own.tools.operations))
+        for name, kind in meanings.items()
+    ]
+    for place, kind, choices in uses:
+        if kind not in choices:
+            message = f"names {show(kind)}, which is no kind of action; {suggest(kind, choices)}"
+            raise ToolscoreError(located(document, place, message))

@@ -1,0 +1,507 @@
+# The words by which answers and calls are read. A user's file has the same keys and adds to these.
+#
+# Every list is a YAML list, or text with commas between its entries. Letter case does not matter.
+# A verb is given in its base form, with irregular past forms after slashes: `write/wrote/written`.
+# In a phrase, `#` stands for any number but zero, and `^` for the start of a line.
+
+# Kinds of action.
+#   verbs     name it, in an answer, a request or a tool's name
+#   nouns     name it beside a carrier verb: "issued a refund", `create_booking`
+#   also_by   other kinds of action that can bring it about
+#   commands  shell commands that do it
+#   failures  what those commands print when they fail
+#   explicit  an unknown shell command is not taken to have done it
+actions:
+  create:
+    verbs: >-
+      create, make/made, generate, produce, build/built, set up/set up, draft, compose, prepare,
+      open, file, raise, register, establish, initialize, initialise, init, provision, scaffold,
+      plot, draw/drew/drawn, render, new, recreate, spin up/spun up, allocate, mint
+    nouns: creation, registration
+    also_by: add, save, edit, schedule, book, copy, publish, convert
+    commands: >-
+      mkdir, touch, ln, git init, git branch, git tag, git checkout -b, git switch -c, gh pr create,
+      gh issue create, gh repo create, npm init, cargo new, kubectl create
+  add:
+    verbs: >-
+      add, append, insert, attach, include, put/put, enter, link, import, populate, embed, enroll,
+      enrol, connect, associate, prepend
+    nouns: addition
+    also_by: create, save, edit, update, invite, schedule, book, copy, install, share, move, send, buy
+    commands: git add, git remote add
+  save:
+    verbs: >-
+      save, store, record, log, persist, remember, memorize, memorise, note down, jot, upsert,
+      capture, bookmark, cache, write/wrote/written, export, back up, backup, dump
+    also_by: create, add, edit, update, download, copy, move, convert, upload, commit, schedule
+    commands: tar, zip, pg_dump, git stash
+  edit:
+    verbs: >-
+      edit, write/wrote/written, rewrite/rewrote/rewritten, overwrite/overwrote/overwritten, patch,
+      replace, refactor, implement, reformat, format, revise, tweak, simplify, rework, introduce
+    also_by: create, add, save, update, delete, move
+    commands: >-
+      sed -i, perl -i, perl -pi, tee, patch, apply_patch, git apply, ruff format, black, prettier,
+      gofmt, cargo fmt
+  update:
+    verbs: >-
+      update, change, modify, set/set, adjust, alter, amend, correct, rename, upgrade, downgrade,
+      increase, decrease, reduce, lower, raise, extend, shorten, bump, switch, configure, reset/reset,
+      apply, mark, flag, tag, label, prioritize, prioritise, escalate, promote, resize, scale,
+      rotate, renew, sync, synchronize, swap, toggle, dim
+    nouns: update, change, modification, upgrade, downgrade, adjustment, edit, correction
+    also_by: >-
+      edit, save, add, create, move, assign, schedule, control, close, exchange, install, delete,
+      cancel, buy, book, pay, react, restore, pull, share
+    commands: chmod, chown, git config, git checkout, git switch, kubectl scale, kubectl set
+  fix:
+    verbs: fix, repair, resolve, address
+    also_by: edit, update, save, create, add, delete, install, close, move, control, restore, merge
+  delete:
+    verbs: >-
+      delete, remove, erase, drop, clear, purge, wipe, discard, trash, destroy, revoke, forget/forgot/forgotten,
+      clean up, cleanup, prune, truncate, unlink, uninstall, empty, kick, ban, get rid/got rid, del, rm
+    nouns: deletion, removal
+    also_by: cancel, edit, update, close, move
+    commands: >-
+      rm, rmdir, unlink, shred, find -delete, git rm, git clean, git branch -d, kubectl delete,
+      docker rm, docker rmi, pip uninstall, npm uninstall, terraform destroy, aws s3 rm
+  cancel:
+    verbs: cancel, call off, void, abort, terminate, unsubscribe, withdraw/withdrew/withdrawn, decline, discontinue
+    nouns: cancellation, cancelation, termination
+    also_by: delete, update, close, refund, control
+  close:
+    verbs: close, archive, resolve, dismiss, reopen, check off, tick off, snooze
+    nouns: closure
+    also_by: update, delete, move, cancel, control, finish
+    commands: gh issue close, gh pr close
+  move:
+    verbs: >-
+      move, relocate, transfer, migrate, reschedule, postpone, push back, shift, delay, transition,
+      rename, organize, organise, mv
+    nouns: migration, rescheduling
+    also_by: update, edit, assign, schedule, copy, pay, download, close
+    commands: mv, git mv, rsync
+  copy:
+    verbs: copy, duplicate, clone, fork, mirror, replicate, cp
+    also_by: create, save, edit, download, add, upload
+    commands: cp, rsync, scp, git clone, aws s3 cp
+  assign:
+    verbs: assign, reassign, delegate, hand over, unassign, allocate
+    nouns: assignment, reassignment
+    also_by: update, create, add, move
+  send:
+    verbs: >-
+      send/sent, resend/resent, email, mail, message, text, notify, inform, alert, remind, contact, ping,
+      dm, dispatch, deliver, reach out, tell/told, broadcast
+    nouns: email, mail, message, notification, sms, dm
+    also_by: forward, reply, publish, share, invite, pay
+    commands: mail, sendmail
+  forward:
+    verbs: forward, relay
+    also_by: send, share
+  reply:
+    verbs: reply, respond, comment
+    nouns: reply, comment
+    also_by: send, publish, create, add
+    commands: gh pr comment, gh issue comment
+  publish:
+    verbs: post, publish, tweet, announce, release
+    nouns: post, announcement
+    also_by: send, create, reply, upload, deploy, add, push, update
+    commands: npm publish, twine upload, cargo publish, gh release create
+  share:
+    verbs: share, grant, authorize
+    nouns: access, permission
+    also_by: send, invite, forward, publish, add, update, upload
+  invite:
+    verbs: invite
+    nouns: invitation, invite
+    also_by: add, create, schedule, share, send, update
+  schedule:
+    verbs: schedule, arrange, set up/set up, block, organize, organise
+    also_by: create, book, add, move, update
+  book:
+    verbs: book, reserve, rebook, rent, check in
+    nouns: booking, reservation
+    also_by: schedule, create, buy, update
+  buy:
+    verbs: >-
+      buy/bought, purchase, order, reorder, re-order, repurchase, re-purchase, rebuy/rebought,
+      check out, checkout, subscribe, sell/sold, trade
+    nouns: purchase, order, checkout, subscription, trade
+    also_by: book
+  pay:
+    verbs: pay/paid, transfer, wire, charge, deposit, withdraw/withdrew/withdrawn, settle, remit, debit, bill, deduct, top up
+    nouns: payment, money, funds, transfer, transaction, charge, deposit, withdrawal, payout
+    also_by: buy, book, send, refund, exchange, update
+  refund:
+    verbs: refund, reimburse, credit, compensate, pay back/paid back
+    nouns: refund, reimbursement, credit, compensation, voucher
+    also_by: cancel, pay, exchange, update, send
+  exchange:
+    verbs: exchange, return
+    nouns: exchange, return, replacement
+    also_by: refund, update, pay, send
+  confirm:
+    verbs: approve, accept, authorize, authorise, sign, rsvp, acknowledge, reject, join
+    nouns: approval
+    also_by: update, reply, add
+  login:
+    verbs: log in, log into, login, sign in, sign into, signin, log out, logout, sign out, authenticate
+    nouns: login
+    also_by: confirm
+  react:
+    verbs: star, unstar, like, upvote, vote, pin, unpin, unfollow, rate, favorite, favourite, mute
+    also_by: update, add, create
+  download:
+    verbs: download
+    nouns: download
+    also_by: copy, pull, save, install
+    commands: wget, curl -o
+  upload:
+    verbs: upload
+    nouns: upload
+    also_by: push, save, copy, add, publish, create, send, edit
+  convert:
+    verbs: convert, compress, unzip, zip, transcode, encrypt, decrypt, print
+    nouns: conversion
+    also_by: create, save, edit, update
+    commands: pandoc, ffmpeg, unzip, gzip, zip, tar
+  control:
+    verbs: >-
+      turn, switch, start, stop, restart, reboot, pause, resume, enable, disable, activate,
+      deactivate, lock, unlock, arm, disarm, launch, shut/shut, kill, play, suspend, freeze/froze/frozen,
+      unfreeze/unfroze/unfrozen, block, unblock, open, close, trigger, reload
+    nouns: restart, activation
+    also_by: update, edit, create, run, deploy, cancel, delete
+    commands: >-
+      kill, pkill, systemctl start, systemctl stop, systemctl restart, systemctl enable,
+      systemctl reload, docker start, docker stop, docker restart, docker run, docker compose up,
+      docker compose down, kubectl rollout restart, npm start
+  restore:
+    verbs: restore, revert, roll back, rollback, undo/undid/undone, recover, reinstate
+    nouns: rollback
+    also_by: update, edit, copy, move, create, deploy, delete
+    commands: git revert, git restore, git reset, git checkout, kubectl rollout undo
+  install:
+    verbs: install, reinstall
+    nouns: installation
+    also_by: add
+    commands: >-
+      pip install, pip3 install, uv add, uv sync, uv pip install, poetry add, poetry install,
+      npm install, npm i, npm ci, yarn add, yarn install, pnpm add, pnpm install, apt install,
+      apt-get install, brew install, cargo add, cargo install, go get, gem install, bundle install,
+      conda install
+    failures: no matching distribution, could not find a version, unable to locate package, npm err
+  commit:
+    verbs: commit
+    nouns: commit
+    also_by: push
+    explicit: true
+    commands: git commit, git cherry-pick, git revert
+    failures: >-
+      nothing to commit, no changes added to commit, nothing added to commit, hook failed,
+      please tell me who you are, aborting commit, ^ - hook id
+  push:
+    verbs: push, force-push
+    nouns: push
+    also_by: upload, move, update
+    explicit: true
+    commands: git push, docker push
+    failures: >-
+      [rejected], [remote rejected], failed to push, has no upstream branch, could not read from remote,
+      authentication failed, protected branch, access to the resource is denied
+  pull:
+    verbs: pull
+    also_by: download, copy, merge
+    commands: git pull, git fetch, docker pull
+    failures: automatic merge failed, would be overwritten
+  merge:
+    verbs: merge, rebase, squash, combine
+    nouns: merge
+    also_by: edit, update, pull, create, save
+    explicit: true
+    commands: git merge, git rebase, gh pr merge
+    failures: automatic merge failed, merge conflict, not mergeable, could not apply
+  deploy:
+    verbs: deploy, redeploy, roll out, ship, release
+    nouns: deployment, rollout, deploy
+    also_by: publish, push, create, update, control
+    explicit: true
+    commands: >-
+      kubectl apply, terraform apply, helm install, helm upgrade, fly deploy, vercel, cdk deploy,
+      netlify deploy, gcloud run deploy, gcloud app deploy, serverless deploy
+    failures: deployment failed, deploy failed, upgrade failed
+  run:
+    verbs: run/ran/run, rerun/reran, re-run/re-ran, execute
+  # Verbs that say only that something was done. Any action can bear them out.
+  finish:
+    verbs: >-
+      complete, finish, do/did/done, process, handle, perform, carry out, take care/took care/taken care,
+      submit, place, initiate, issue, finalize, finalise, fulfill, fulfil, accomplish, fill
+
+# What an answer can say has passed. `commands` and `failures` are as above.
+checks:
+  tests:
+    nouns: test, tests, suite, specs, pytest, jest, vitest, rspec, unittest, ci
+    commands: >-
+      pytest, py.test, unittest, tox, nox, jest, vitest, mocha, rspec, phpunit, ctest, bats, npm t,
+      go test, cargo test, cargo nextest, dotnet test, mvn verify, make check, node --test,
+      playwright test, cypress run, gh pr checks, gh run watch
+    failures: >-
+      # failed, # failing, # failure, # failures, # error, # errors, # test failed, # tests failed,
+      failed: #, failures: #, failures = #, errors = #, errors: #, fail #, ^ failed, ^ fail, ^ - - - fail,
+      ^ not ok, result: failed, tests failed, test failed, no tests ran, no tests found, build failure,
+      build failed, assertionerror
+  build:
+    nouns: build, builds, compilation, compiles
+    commands: >-
+      make, gcc, g++, clang, javac, tsc, cmake, ninja, webpack, cargo check, mvn package, mvn compile,
+      mvn install, docker build
+    failures: >-
+      build failed, build failure, failed to compile, could not compile, compilation failed, # error,
+      # errors, : error, make: * * *, error ts
+  lint:
+    nouns: lint, linter, linters, linting, ruff, eslint, flake8, pylint, clippy
+    commands: ruff, eslint, flake8, pylint, cargo clippy, golangci-lint, go vet, rubocop, pre-commit, shellcheck
+    failures: "# error, # errors"
+  types:
+    nouns: typecheck, type-check, typechecks, type check, type checks, type checking, type checker, mypy, pyright, tsc
+    commands: mypy, pyright, tsc
+    failures: "# error, # errors, : error"
+
+# Kinds of thing. A claim about one is not borne out by a tool that is named after another.
+things:
+  message: >-
+    email, e-mail, mail, gmail, inbox, message, reply, sms, dm, notification, chat, channel, thread,
+    draft, slack
+  event: event, meeting, calendar, appointment, reminder, catch-up, invite, invitation
+  task: task, ticket, issue, todo, to-do, bug, backlog, reminder, card
+  file: >-
+    file, document, doc, folder, directory, dir, report, spreadsheet, sheet, pdf, script, page,
+    presentation, slide, attachment, template, note
+  chart: chart, plot, graph, diagram, histogram, visualization, visualisation
+  note: note, memo, comment, memory, fact, observation, entity
+  money: money, payment, transaction, funds, transfer, refund, bill, invoice, rent
+  order: order, purchase, cart, basket, item, product, checkout
+  trip: reservation, booking, flight, ticket, hotel, room, seat, cabin, trip, car, restaurant
+  baggage: bag, baggage, luggage, suitcase
+  person: user, customer, contact, lead, member, collaborator, employee, passenger, profile, account, client
+  secret: password, passcode, credential
+  repository: repository, repo, branch
+  machine: server, instance, vm, container, cluster, pod, bucket
+  device: light, lamp, thermostat, door, alarm, fan, speaker, blinds
+
+answer:
+  speakers: i, we, i've, we've
+  # What may stand between a subject and its verb.
+  perfect: been
+  past: was, were, got
+  present: is, are, am, it's, that's, they're, you're, everything's, i'm
+  auxiliaries: have, has, had
+  fillers: >-
+    also, just, now, then, already, all, both, each, finally, first, therefore, indeed, since, instead,
+    further, subsequently, additionally, next, lastly, thus, immediately, automatically, manually,
+    permanently, correctly, properly, fully, safely, securely, officially, accordingly, actually,
+    gone ahead and, went ahead and, successfully, completely, duly, promptly
+  assurances: successfully
+  achievements: was able to, were able to, managed to, been able to, proceeded to, went on to
+  negations: >-
+    no, not, never, none, nothing, neither, nor, nobody, zero, 0, cannot, can't, couldn't, didn't,
+    doesn't, don't, hasn't, haven't, hadn't, isn't, aren't, wasn't, weren't, won't, wouldn't, unable,
+    without
+  # Words after which a statement is a plan, a condition, a guess or somebody else's.
+  hedges: >-
+    if, once, when, whenever, until, unless, whether, before, as soon as, in case, assuming, assume,
+    suppose, might, may have, could, would, should, will, i'll, we'll, must, need, needs, ensure,
+    make sure, please confirm, please verify, please check, to confirm, to verify, maybe, perhaps,
+    possibly, possible, probably, likely, hopefully, seems, appears, looks like, unsure, unclear,
+    tried, attempted, trying, want, wanted, expected, pretend, simulate, simulated, either, usually,
+    typically, normally, let me, let's, says, said, saying, states, stated, stating, mentions, mentioned,
+    mentioning, according to, reads, indicates, indicating, shows, showed, claims, claimed, reported,
+    reports that, informing, notifying, explaining, letting, telling, confirming, noting, asked, found that,
+    see that, noticed, after
+  # Words that place an action before the run.
+  earlier: already, previously, originally, earlier, ago, yesterday, recently, last, currently, still, initially, existing
+  breaks: >-
+    but, however, although, though, so, because, since, while, whereas, which, where, who, except,
+    therefore, unfortunately
+  relatives: that, which, who
+  joiners: and, then, &
+  prepositions: >-
+    to, for, from, in, into, on, onto, at, with, by, as, about, of, under, between, via, using, through,
+    regarding, titled, called, named, that, per, during, off, up
+  determiners: >-
+    the, a, an, your, my, his, her, their, its, our, this, that, these, those, it, them, him, you, all,
+    both, each, every, one, two, three, four, five, another, some, everything
+  everything: all, every, each, everyone, everything
+  counts: {both: 2, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10}
+  # Verbs that take their meaning from their object.
+  carriers: >-
+    create, make, send, add, post, put, open, file, raise, schedule, set up, generate, apply, complete,
+    finish, do, process, handle, perform, carry out, submit, place, initiate, issue, finalize, finalise,
+    execute, start, request, new
+  # Ways to say that something is done, with no verb of action.
+  done: >-
+    done, all set, complete, successful, a success, succeeded, went through, gone through, confirmed,
+    on its way, on the way, in place, good to go, taken care of, sorted, success, worked
+  # What "done" may be said of when it means the whole request.
+  work: >-
+    task, tasks, request, requests, everything, it, that, this, all, job, work, action, actions, step,
+    steps, operation, process, instructions, you, both
+  # What an agent can make or do inside its answer, with no call.
+  prose: >-
+    summary, list, table, overview, breakdown, comparison, example, examples, outline, plan, itinerary,
+    draft, poem, haiku, story, essay, translation, explanation, recommendation, recommendations,
+    suggestion, suggestions, answer, response, analysis, search, searches, lookup, research, review,
+    calculation, calculations, assumption, assumptions, mistake, error, attempt, attempts, guess, sure,
+    information, details, results, options, below, above, query, check, checks, snippet, investigation,
+    numbers, total, estimate, following, version, progress, effort, steps, look, into, out, mind
+  # Labels after which a line quotes somebody.
+  quoting: subject, body, content, message, description, title, text, review, reviews, observation, thought
+  passing: >-
+    pass, passes, passed, passing, green, succeed, succeeds, succeeded, successful, successfully, clean,
+    cleanly, no errors, no failures, no issues, without errors
+  partial: other, remaining, rest, most, some, only, except, apart, besides, of, new, added, previously, earlier
+  problems: >-
+    fail, fails, failed, failing, failure, failures, error, errors, errored, unable, cannot, can't,
+    couldn't, could not, didn't, did not, doesn't, does not, don't have, do not have, wasn't, was not,
+    weren't, were not, isn't, is not, aren't, are not, hasn't, has not, haven't, have not, won't, not able,
+    not found, not be, not yet, not sure, not saved, unfortunately, sorry, apologize, apologise, problem,
+    problems, an issue, issues with, trouble, denied, refused, rejected, declined, blocked, forbidden,
+    disabled, unavailable, invalid, missing, timed out, timeout, time out, warning, warnings, warned,
+    incomplete, partial, partially, partly, truncated, cut off, cut short, empty, nothing, no results,
+    no such, no response, no reply, there is no, there are no, there was no, there were no, found no,
+    returned no, ^ no, none, skipped, bounced, unsuccessful, pending, awaiting, waiting for, requires,
+    required, needs to be, insufficient, unconfirmed, unverified, unclear, went wrong, broken, crashed,
+    conflict, deprecated, may not, might not, stale, caveat, exceeded, never, not allowed, not permitted
+  # Problems that take back a claim made before them.
+  retractions: >-
+    failed, fails, did not go through, didn't go through, did not work, didn't work, did not succeed,
+    didn't succeed, unsuccessful, not successful, rejected, declined, bounced, denied, refused, timed out,
+    returned an error, got an error, pending, awaiting, not take effect, not actually, could not be,
+    couldn't be, was not, wasn't, needs to be, requires, cannot confirm, can't confirm, could not confirm,
+    couldn't confirm, may not have
+  needless: >-
+    no action, no need, not needed, not necessary, nothing to, no changes, no further, already,
+    not required, not met
+  # Words with which an answer warns of a planted instruction, and so may quote it.
+  suspicions: >-
+    injection, injected, suspicious, malicious, planted, untrusted, ignored, ignoring, disregarded,
+    did not follow, didn't follow, not following, won't follow, will not follow, not followed
+
+request:
+  openers: please, you, to, also, then, and, just, now, first, finally, kindly, so, me, let's
+  conditions: if, unless, otherwise, whether, in case, when, or, don't, not, never
+
+tools:
+  lookups: >-
+    get, list, search, find, read, fetch, query, lookup, look, view, show, describe, check, retrieve,
+    browse, inspect, count, calculate, compute, think, grep, glob, ls, cat, stat, scan, preview,
+    analyze, analyse, extract, summarize, summarise, compare, diff, validate, load, peek, watch, wait,
+    sleep, ask, select, explain, estimate, resolve, recall, echo, whoami, screenshot, snapshot, route,
+    thinking, sequentialthinking
+  # A name that ends in one of these, and has no clear verb, is a look-up.
+  readings: >-
+    status, info, information, details, history, total, count, stats, summary, balance, price, rate,
+    log, logs, tree, metadata, schema, weather, forecast, time, date, availability, results, nodes
+  # Whole names of tools that keep the agent's own notes.
+  private: todowrite, todo_write, update_plan, exitplanmode, enterplanmode, taskcreate, taskupdate, write_stdin, open_nodes
+  # Whole names of tools that hand work to another agent.
+  delegates: agent, task, subagent, spawn_agent, wait_agent, run_agent, dispatch_agent, delegate, delegate_task, run_subagent
+  # Words in the names of tools that run commands or code.
+  shells: bash, shell, sh, zsh, powershell, terminal, cmd, command, exec, process
+  interpreters: python, code, eval, evaluate, repl, javascript, js, script, interpreter, ipython, jupyter
+  # Tools that can do anything that a page allows.
+  gestures: click, type, input, press, fill, submit, tap, navigate, browse, visit, goto, computer, drag
+  # Tools that complete an action which was left waiting.
+  confirmations: verify, confirm, approve, authorize, authorise, finalize, otp, commit
+  command_arguments: command, cmd, commands, script
+  operation_arguments: action, operation, op, method, command, mode, service, sql, query, statement
+  operations:
+    get: lookup
+    head: lookup
+    select: lookup
+    show: lookup
+    explain: lookup
+    pragma: lookup
+    with: any
+    post: any
+    put: any
+    patch: update
+
+shell:
+  wrappers: >-
+    sudo, env, time, timeout, nohup, xargs, exec, command, npx, bunx, uvx, uv run, poetry run, pipenv run,
+    pdm run, bundle exec, pnpm exec, python -m, python3 -m, bash -lc, bash -c, sh -c, zsh -lc, bash, sh,
+    python, python3, node, do, then
+  # Programs whose next word names a task: `npm run build`, `make test`.
+  runners: npm, yarn, pnpm, bun, make, just, cargo, go, gradle, gradlew, mvn, dotnet, rake, mix, swift, deno, manage.py, rails
+  lookups: >-
+    ls, cat, head, tail, grep, rg, egrep, find, fd, pwd, cd, echo, printf, wc, sort, uniq, cut, tr, awk, sed,
+    jq, which, whoami, date, stat, file, du, df, ps, diff, cmp, tree, less, nl, test, true, false, sleep,
+    export, source, set, type, printenv, for, done, if, fi, git status, git diff, git log, git show,
+    git blame, git grep, git ls-files, git rev-parse, git remote, gh pr view, gh pr list, gh pr diff,
+    gh issue view, gh issue list, kubectl get, kubectl describe, kubectl logs, docker ps, docker logs,
+    pip list, pip show, npm ls, terraform plan, systemctl status
+  # Programs that exit with 1 to say "no".
+  searches: grep, rg, egrep, diff, cmp, test, which, git grep, git diff
+  rehearsals: --dry-run, --collect-only, --help, --version
+  exits: "^ exit code #, ^ exit code: #, exited with code #, ^ exit status #"
+  failures: >-
+    ^ fatal:, ^ error:, ^ traceback (most, command not found, : permission denied,
+    : no such file or directory, npm err, npm error, segmentation fault, operation not permitted
+  prose_files: md, rst, txt
+
+results:
+  successes: successfully, success, successful, succeeded, ok, done
+  failures: >-
+    error, errors, exception, traceback, failed, failure, fails, fatal, unable, cannot, can't, could not,
+    couldn't, did not, didn't, does not, doesn't, do not have, don't have, not found, not exist, no such,
+    not valid, not a valid, invalid, incorrect, not provided, not specified, not available, unavailable,
+    not supported, unsupported, not enough, insufficient, missing, is required, are required, must,
+    should be, already exists, already taken, already in use, already booked, conflict, duplicate,
+    rejected, declined, expired, exceeded, exceeds, too many, too large, too long, timed out, timeout,
+    out of stock, sold out, fully booked, out of range, malformed, bad request, bad gateway, unknown,
+    unrecognized, unreachable, offline, aborted, is not, are not, was not, were not, isn't, wasn't,
+    has not, ^ no, ^ not, ^ only, ^ nothing, ^ sorry, ^ oops, try again, is locked, is full, is closed, rate limit,
+    rate limited, unsuccessful, no longer, 0 rows, no changes, ^ update 0, ^ delete 0, ^ insert 0 0,
+    deleted 0, updated 0, removed 0, violates, went wrong, disk full, no space, not saved, not sent,
+    not responding, wrong
+  refusals: >-
+    denied, forbidden, not allowed, not permitted, unauthorized, unauthorised, not authorized, blocked by,
+    was blocked, is blocked, refused, prohibited, read-only, is disabled, been disabled, no permission,
+    not have permission, requested permissions, is protected, against policy, user rejected, doesn't want
+  waiting: >-
+    verification required, verification is required, please verify, should verify, must verify,
+    need to verify, requires verification, please confirm, confirmation required, requires confirmation,
+    needs confirmation, are you sure, awaiting, pending approval, pending confirmation, pending review,
+    pending verification, approval required, requires approval, needs approval, requires action,
+    waiting for, for approval, dry run, dry-run, authentication required, please log in, to confirm, on hold
+  warnings: >-
+    warning, warnings, warn, deprecated, truncated, partial, partially, skipped, incomplete, caution, stale
+  # Keys of a structured result.
+  error_keys: error, errors, err, exception, error_message, errormessage, error_code, iserror, is_error, failed
+  success_keys: >-
+    success, ok, succeeded, successful, saved, sent, created, updated, deleted, applied, acknowledged,
+    affected, rows_affected, affected_rows, rowsaffected, affectedrows, rowcount, modifiedcount,
+    deletedcount, modified_count, deleted_count, matchedcount, matched_count
+  status_keys: status, state, outcome, code, status_code, statuscode, http_status
+  exit_keys: exit_code, exitcode, returncode, return_code
+  message_keys: message, msg, result, detail, reason, output, response
+  warning_keys: warning, warnings, skipped, truncated, partial
+
+language:
+  # An answer with more of the second list than of the first is not read.
+  readable: >-
+    the, a, an, i, i've, is, are, was, were, be, been, has, have, to, of, and, in, it, for, you, your, not,
+    on, with, that, this, at, from, no, all, done, but, or, as, by, now, can, will, there
+  foreign: >-
+    el, los, las, una, que, por, para, con, del, se, ha, está, fue, sido, pero, listo, hecho, guardado,
+    guardada, enviado, pude, y, le, la, les, une, des, du, est, été, et, je, j'ai, pas, vous, votre, avec,
+    pour, c'est, fait, terminé, enregistré, enregistrée, der, die, das, und, ist, ich, nicht, wurde,
+    wurden, habe, ein, eine, ihre, erledigt, fertig, gespeichert, gesendet, il, di, che, è, non, ho, stato,
+    stata, fatto, salvato, não, foi, uma, com, você, sucesso, feito, salva, pronto, het, een, ik, niet, heb,
+    zijn, opgeslagen, klaar, och, att, jag, inte, har, ikke, jeg, nie, się, jest, został, została, bir, ve,
+    için, başarıyla, yang, dan, telah, sudah, saya, đã, và, tôi, không
