@@ -24,6 +24,8 @@ class Decision(Record):
     title: str
     baseline: str | None
     candidate: str
+    alpha: float
+    min_runs: int
     unit: Unit
     question: str
     incomplete: str | None
@@ -66,6 +68,8 @@ def decide_on(protocol: Protocol, table: Table, *, incomplete: str | None = None
         title=protocol.title,
         baseline=protocol.baseline,
         candidate=protocol.candidate,
+        alpha=protocol.alpha,
+        min_runs=protocol.min_runs,
         unit=protocol.unit,
         question=QUESTIONS[protocol.unit],
         incomplete=incomplete,

@@ -11,7 +11,7 @@ Tally = tuple[int, int]
 """Passes and runs."""
 
 
-def wilson(passes: int, runs: int, alpha: float) -> Interval:
+def wilson(passes: float, runs: int, alpha: float) -> Interval:
     """The Wilson score interval, which takes every run as independent."""
     return _score_interval(passes / runs, runs, -NormalDist().inv_cdf(alpha / 2))
 
