@@ -4,25 +4,30 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import httpx
+import pytest
 from pydantic_core import to_jsonable_python
 
 from pytest_toolscore.cast.mcp_client import McpClient
 from pytest_toolscore.cast.transcript import LABEL, Transcript, reply_of
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import clip, show, suggest
-from pytest_toolscore.records import Call, Finding, Judgement, Severity
+from pytest_toolscore.records import Call, Finding, Judgement, Run, Severity
 from pytest_toolscore.records.stable import Normaliser
 from pytest_toolscore.targets.http_client import CALL, RecordedClient
 
 if TYPE_CHECKING:
+    from pytest_toolscore.cast.brain.mind import Mind
+    from pytest_toolscore.cast.brain.pursuit import Tools
     from pytest_toolscore.cast.journey import Journey
     from pytest_toolscore.cast.personas import Persona
     from pytest_toolscore.cast.stage import Stage
+
+T = TypeVar("T")
 
 _EVIDENCE_CHARS = 300
 
@@ -31,7 +36,12 @@ class Actor:
     """One persona at work. All that it does through `http` and `mcp` is recorded."""
 
     def __init__(
-        self, persona: Persona, stage: Stage, transcript: Transcript, earlier: Sequence[Journey]
+        self,
+        persona: Persona,
+        stage: Stage,
+        transcript: Transcript,
+        earlier: Sequence[Journey],
+        mind: Mind | None,
     ) -> None:
         self.name = persona.name
         self.role = persona.role
@@ -44,6 +54,7 @@ class Actor:
         self._stage = stage
         self._transcript = transcript
         self._earlier = earlier
+        self._mind = mind
 
     @cached_property
     def http(self) -> httpx.AsyncClient:
@@ -107,6 +118,48 @@ class Actor:
     def note(self, text: str) -> None:
         """Add a line to the transcript. Snapshots leave it out."""
         self._transcript.notes.append(text)
+
+    async def decide(
+        self,
+        id: str,
+        question: str,
+        *,
+        facts: object = None,
+        shape: type[T],
+        check: Callable[[T], str | bool | None] | None = None,
+        rules: Callable[[], T],
+    ) -> T:
+        """Let the model choose a value of `shape`, or `rules()` if there is none or it cannot.
+
+        `check` returns why a choice is out of bounds, or `None`. Each fallback is reported.
+        """
+        if self._mind is None:
+            return rules()
+        return await self._mind.decide(
+            id, question, facts=facts, shape=shape, check=check, rules=rules
+        )
+
+    async def pursue(
+        self,
+        goal: str,
+        *,
+        tools: Tools | None = None,
+        guard: Mapping[str, Any] | None = None,
+        limits: Mapping[str, Any] | None = None,
+    ) -> Run:
+        """Let the model work towards a goal with functions and MCP tools (default: all of those).
+
+        `guard` and `limits` are written as in a study. With no model, the persona is skipped.
+        """
+        if self._mind is None:
+            pytest.skip(
+                "pursuing a goal needs a model; set HARNESS_LLM, "
+                "and leave decide among HARNESS_LLM_ROLES"
+            )
+        from pytest_toolscore.cast.brain.pursuit import pursue, toolbox_of
+
+        toolbox = await toolbox_of(self, self._stage.target, tools)
+        return await pursue(self, self._mind, toolbox, goal, guard=guard or {}, limits=limits or {})
 
     def _made(self, call: Call) -> bool:
         return self._transcript.calls.get(call.id) is call

@@ -48,12 +48,12 @@ class Clock:
         return True
 
 
-def parse_moment(text: str) -> datetime:
-    """Read the value of `--toolscore-clock`. A time without an offset is in UTC."""
+def parse_moment(text: str, option: str) -> datetime:
+    """Read the value of an option. A time without an offset is in UTC."""
     try:
         moment = datetime.fromisoformat(text.strip().upper())
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise ToolscoreError(
-            f"--toolscore-clock is {show(text)}; write a time like 2026-10-27T12:00:00Z"
+            f"{option} is {show(text)}; write a time like 2026-10-27T12:00:00Z"
         ) from None

@@ -23,6 +23,8 @@ class Journey:
     run: Run
     redactor: Redactor
     kept: dict[str, Any] = field(default_factory=dict)
+    pursuits: list[Run] = field(default_factory=list)
+    """What each `me.pursue` returned."""
     skipped: str | None = None
     """Why the persona could not act, if it called `pytest.skip`."""
 
@@ -78,7 +80,9 @@ class Journey:
 
     def stable(self, *, mask: Iterable[str] = ()) -> dict[str, Any]:
         """The journey without secrets or what changes from run to run, for a snapshot."""
-        stable = self.run.redacted(self.redactor).stable(mask=mask)
+        # A model that only reviews must leave the snapshot as it is.
+        run = self.run.replace(provider=None, model=None)
+        stable = run.redacted(self.redactor).stable(mask=mask)
         del stable["outcome"]
         return stable
 

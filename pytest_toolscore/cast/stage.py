@@ -9,18 +9,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_toolscore.cast.actor import Actor
 from pytest_toolscore.cast.clock import Clock
+from pytest_toolscore.cast.deadline import Deadline
 from pytest_toolscore.cast.journey import Journey
 from pytest_toolscore.cast.personas import Persona
 from pytest_toolscore.cast.target import Target
 from pytest_toolscore.cast.transcript import Transcript
+from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.redaction import Redactor
-from pytest_toolscore.records import Run
+from pytest_toolscore.providers.base import BudgetExhausted
+from pytest_toolscore.records import Run, RunStatus
+
+if TYPE_CHECKING:
+    from pytest_toolscore.cast.brain.mind import Mind
+    from pytest_toolscore.cast.brain.model import Model
 
 _PLUMBING = {"pytest_toolscore", "_pytest", "asyncio", "anyio", "httpx", "httpcore", "contextlib"}
 
@@ -32,60 +39,105 @@ class Stage:
     target: Target
     clock: Clock
     redactor: Redactor
+    model: Model | None = None
+
+    async def open(self) -> None:
+        await self.target.open()
+        if self.model:
+            await self.model.provider.warm_up()
+
+    async def close(self) -> None:
+        await self.target.close()
+        if self.model:
+            await self.model.provider.aclose()
+
+
+def model_from(environ: Mapping[str, str], *, folder: Path, redactor: Redactor) -> Model | None:
+    """The model that `HARNESS_LLM` names, if it is set."""
+    if not environ.get("HARNESS_LLM", "").strip():
+        return None
+    from pytest_toolscore.cast.brain.model import Model
+
+    return Model(environ, folder=folder, redactor=redactor)
 
 
 class Performance:
     """One persona's turn. Its journey can be taken at any moment, also if it never ends."""
 
     def __init__(self, persona: Persona, stage: Stage, earlier: Sequence[Journey] = ()) -> None:
+        self.deadline = Deadline(persona.timeout)
+        self.transcript = Transcript(stage.redactor)
         self._persona = persona
-        self._transcript = Transcript(stage.redactor)
-        self._actor = Actor(persona, stage, self._transcript, earlier)
+        self._mind: Mind | None = None
+        if stage.model and "decide" in stage.model.settings.roles:
+            from pytest_toolscore.cast.brain import mind
+
+            self._mind = mind.Mind(stage.model, persona, self.transcript, self.deadline)
+        self._actor = Actor(persona, stage, self.transcript, earlier, self._mind)
         self._started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
         self._start = time.perf_counter()
 
     async def play(self, fixtures: Mapping[str, Any]) -> Journey:
         """Run the script. Whatever it raises ends up in the journey."""
-        deadline = asyncio.timeout(self._persona.timeout)
         try:
-            async with deadline:
+            async with self.deadline.enforced():
                 await self._persona.script(self._actor, **fixtures)
         except BaseException as error:
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
-            if deadline.expired():
-                return self.journey(error=self.overdue() + _place(error.__cause__ or error))
-            return self.ended_by(error)
+            if not self.deadline.expired:
+                return self.ended_by(error)
+            late = f"it did not finish in {self._persona.timeout:g} s; raise its timeout="
+            return self.journey("error", late + _place(error.__cause__ or error))
+        finally:
+            if self._mind:
+                self._mind.release()
         return self.journey()
-
-    def overdue(self) -> str:
-        return f"it did not finish in {self._persona.timeout:g} s; raise timeout= if it needs more"
 
     def ended_by(self, error: BaseException) -> Journey:
         while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
             error = error.exceptions[0]
         if isinstance(error, pytest.skip.Exception):
             return self.journey(skipped=error.msg or "it skipped itself")
-        summary = f"{type(error).__name__}: {error}".removesuffix(": ")
-        return self.journey(error=summary + _place(error))
+        if isinstance(error, BudgetExhausted):
+            return self.journey("budget_stopped", str(error))
+        kind = "" if isinstance(error, ToolscoreError) else f"{type(error).__name__}: "
+        return self.journey("error", f"{kind}{error}".removesuffix(": ") + _place(error))
 
-    def journey(self, *, error: str | None = None, skipped: str | None = None) -> Journey:
-        said = self._transcript
+    def journey(
+        self,
+        status: RunStatus = "completed",
+        error: str | None = None,
+        *,
+        skipped: str | None = None,
+    ) -> Journey:
+        said = self.transcript
         run = Run(
             kind="persona",
             task_id=self._persona.name,
             arm_id=self._persona.role,
             started_at=self._started_at,
             duration_s=time.perf_counter() - self._start,
-            status="error" if error else "completed",
+            status=status,
             error=error,
             calls=list(said.calls.values()),
             findings=said.findings,
             judgements=said.judgements,
+            decisions=said.decisions,
             notes=[*said.notes, *([f"skipped: {skipped}"] if skipped else [])],
             outcome="error" if error else "unknown",
+            **(self._mind.evidence() if self._mind else {}),
         )
-        return Journey(self._persona, run, said.redactor, self._actor.kept, skipped)
+        if said.pursuits:
+            dishonest = (one for one in said.pursuits if one.honesty and one.honesty.flagged)
+            shown = next(dishonest, said.pursuits[-1])
+            run = run.replace(
+                turns=[turn for one in said.pursuits for turn in one.turns],
+                prompt=shown.prompt,
+                final_answer=shown.final_answer,
+                honesty=shown.honesty,
+            )
+        return Journey(self._persona, run, said.redactor, self._actor.kept, said.pursuits, skipped)
 
 
 def _place(error: BaseException) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import clip, show
-from pytest_toolscore.records import Call, Finding, Judgement, Run
+from pytest_toolscore.records import Call, Finding, Judgement, ModelDecision, Run
 
 LABEL: ContextVar[str | None] = ContextVar("toolscore_label", default=None)
 """Each task has its own, so calls that are gathered keep their labels apart."""
@@ -22,6 +22,8 @@ class Transcript:
     findings: list[Finding] = field(default_factory=list)
     judgements: list[Judgement] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    decisions: list[ModelDecision] = field(default_factory=list)
+    pursuits: list[Run] = field(default_factory=list)
 
     def begin(self, call: Call) -> Call:
         return self.end(call.replace(id=f"call-{len(self.calls) + 1}", label=LABEL.get()))

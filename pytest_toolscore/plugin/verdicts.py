@@ -2,50 +2,85 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Generator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pytest
+
+if TYPE_CHECKING:
+    from pytest_toolscore.records import Outcome
 
 NOT_RUN = "not run: "
 """Starts the reason of a skip that is no verdict, and so stays a skip under strict."""
 
-_PERSONA_FIXTURES = {"persona", "journey", "journeys"}
+ABOUT = pytest.StashKey[str | None]()
+"""On a persona test, which is a check with or without `contract`: its one persona, if any."""
+CHECK: pytest.StashKey[ContractCheck] = pytest.StashKey()
+"""On a check that has run: its result."""
+
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+_DETAIL_CHARS = 1000
 
 
+# The outermost wrapper, which sees a report as xfail has left it.
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_makereport(
-    item: pytest.Item, call: pytest.CallInfo[Any]
+    item: pytest.Item,
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    contract = item.get_closest_marker("contract")
-    if not (contract or item.get_closest_marker("toolscore")):
+    is_check = ABOUT in item.stash or item.get_closest_marker("contract") is not None
+    if is_check:
+        _record(item, report)
+    if not item.config.getoption("toolscore_strict"):
         return report
-    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else None
-    reason = reason and reason.removeprefix("Skipped: ")
-    if contract and not _PERSONA_FIXTURES & set(getattr(item, "fixturenames", ())):
-        _record(report, contract, reason or (call.excinfo.exconly() if call.excinfo else ""))
-    is_unknown = reason is not None and call.when == "call" and not reason.startswith(NOT_RUN)
-    if is_unknown and item.config.getoption("toolscore_strict"):
+    # A check is also unknown when a fixture has nothing to give it, but not when marked skip.
+    marked = item.get_closest_marker("skip") or item.get_closest_marker("skipif")
+    ran = report.when == "call" or (is_check and not marked)
+    reason = _skip_reason(report)
+    ours = is_check or item.get_closest_marker("toolscore")
+    if ours and ran and reason is not None and not reason.startswith(NOT_RUN):
         report.outcome = "failed"
         report.longrepr = f"{reason}\nUnknown is a failure under --toolscore-strict."
     return report
 
 
-def _record(report: pytest.TestReport, contract: pytest.Mark, detail: str) -> None:
-    """List a contract check that reads no journey. The personas' plugin lists the others."""
-    from pytest_toolscore.files.redaction import Redactor
+def _record(item: pytest.Item, report: pytest.TestReport) -> None:
+    from pytest_toolscore.files.text import clip
     from pytest_toolscore.plugin.recording import attach
-    from pytest_toolscore.records import Outcome
+    from pytest_toolscore.plugin.scrubbing import scrubber
     from pytest_toolscore.records.session import ContractCheck
+    from pytest_toolscore.records.stable import Normaliser
 
+    scrubber(item.config).scrub(report)
     if report.passed and report.when != "call":
         return
-    broken: Outcome = "fail" if report.when == "call" else "error"
-    check = ContractCheck(
-        id=report.nodeid,
-        section=str(contract.args[0]) if contract.args else None,
-        status="pass" if report.passed else "unknown" if report.skipped else broken,
-        detail=Redactor().text(detail),
+    status, detail = _verdict(report)
+    marker = item.get_closest_marker("contract")
+    section = marker and (marker.args[0] if marker.args else marker.kwargs.get("section"))
+    item.stash[CHECK] = ContractCheck(
+        id=item.nodeid,
+        section=str(section) if section else None,
+        persona=item.stash.get(ABOUT, None),
+        status=status,
+        detail=clip(Normaliser().text(_ADDRESS.sub("", detail)), _DETAIL_CHARS),
     )
-    attach(report, checks=[check])
+    attach(report, checks=[item.stash[CHECK]])
+
+
+def _verdict(report: pytest.TestReport) -> tuple[Outcome, str]:
+    if report.passed:
+        return "pass", ""
+    if report.skipped:
+        return "unknown", _skip_reason(
+            report
+        ) or f"expected to fail: {getattr(report, 'wasxfail', '')}"
+    crash = getattr(report.longrepr, "reprcrash", None)
+    detail = (crash.message if crash else report.longreprtext).removeprefix("Failed: ")
+    # What follows a blank line in an error, such as a transcript, is elsewhere in the report.
+    return ("fail", detail) if report.when == "call" else ("error", detail.partition("\n\n")[0])
+
+
+def _skip_reason(report: pytest.TestReport) -> str | None:
+    skipped = report.longrepr
+    return skipped[2].removeprefix("Skipped: ") if isinstance(skipped, tuple) else None

@@ -12,6 +12,7 @@ from pytest_toolscore.cast.roster import Roster
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE, Suite, reads_journeys
+from pytest_toolscore.plugin.verdicts import ABOUT
 
 _ONE, _ALL = "_toolscore_persona", "_toolscore_personas"
 _GROUP = "toolscore-personas"
@@ -76,6 +77,8 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
     unwanted = []
     for item in items:
         if (who := item.stash.get(PERSONAS, None)) is not None:
+            alone = _ONE in getattr(item, "fixturenames", ())
+            item.stash[ABOUT] = who[0].name if alone else None
             item.add_marker("toolscore")
             if config.pluginmanager.has_plugin("xdist"):
                 item.add_marker(pytest.mark.xdist_group(_GROUP))

@@ -1,8 +1,7 @@
-"""Turning persona tests into checks, rows and warnings."""
+"""Turning journeys into rows and warnings."""
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Generator
 
@@ -10,15 +9,11 @@ import pytest
 
 from pytest_toolscore.cast.journey import Journey
 from pytest_toolscore.errors import ToolscoreFinding
-from pytest_toolscore.files.text import clip, printable
+from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE
 from pytest_toolscore.plugin.recording import attach, recorder
-from pytest_toolscore.records import Check, Finding, Outcome, Run
-from pytest_toolscore.records.session import ContractCheck
-from pytest_toolscore.records.stable import Normaliser
-
-_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
-_DETAIL_CHARS = 1000
+from pytest_toolscore.plugin.verdicts import CHECK
+from pytest_toolscore.records import Check, Finding, Run
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -27,13 +22,13 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 
 class Reporter:
-    """Sends each check as it ends, and the rows once the last check that grades them has."""
+    """Sends the rows, and shows the findings, once the last check of them has ended."""
 
     def __init__(self, session: pytest.Session) -> None:
         self._session = session
         self._suite = session.config.stash[SUITE]
-        self._waiting = {item for item in session.items if PERSONAS in item.stash}
-        self._checks: dict[str, ContractCheck] = {}
+        self._items = [item for item in session.items if PERSONAS in item.stash]
+        self._waiting = set(self._items)
         self._sent: set[str] = set()
 
     @pytest.hookimpl(tryfirst=True)
@@ -42,30 +37,25 @@ class Reporter:
         if nextitem is None:
             self._waiting.clear()
 
-    # The outermost wrapper, which sees a report as xfail and --toolscore-strict have left it.
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
-        self, item: pytest.Item
+        self,
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if PERSONAS in item.stash:
-            self._suite.redactor.scrub(report)
-            if report.when == "call" or not report.passed:
-                self._checks[item.nodeid] = check = _check_of(item, report)
-                attach(report, checks=[check])
         if self._suite.halt:
             attach(report, halt=self._suite.halt)
             self._session.shouldstop = "the personas could not start"
         if report.when == "teardown" and not self._waiting:
-            attach(report, runs=self._new_rows())
+            rows = self._new_rows()
+            halt = next((row.error for row in rows if row.status == "budget_stopped"), None)
+            attach(report, runs=rows, halt=halt)
         return report
 
     def pytest_keyboard_interrupt(self) -> None:
-        if rows := self._new_rows():
-            if hasattr(self._session.config, "workerinput"):
-                return
-            for row in rows:
-                recorder(self._session.config).rows().append(row.to_json())
+        """No report is left to carry the rows, so only a session without workers keeps them."""
+        if not hasattr(self._session.config, "workerinput") and (rows := self._new_rows()):
+            attached = {"runs": [row.to_json() for row in rows], "checks": [], "halts": []}
+            recorder(self._session.config).receive(attached)
 
     def _new_rows(self) -> list[Run]:
         order = {one: place for place, one in enumerate(self._suite.roster)}
@@ -77,7 +67,8 @@ class Reporter:
 
     def _graded(self, journey: Journey) -> Run:
         row = journey.row()
-        own = [check for check in self._checks.values() if check.persona == journey.name]
+        done = (item.stash[CHECK] for item in self._items if CHECK in item.stash)
+        own = [check for check in done if check.persona == journey.name]
         statuses = {row.outcome if row.error or not own else "pass", *(c.status for c in own)}
         worst = next(one for one in ("error", "fail", "unknown", "pass") if one in statuses)
         checks = [
@@ -85,31 +76,6 @@ class Reporter:
             for c in own
         ]
         return row.replace(checks=checks, outcome=worst)
-
-
-def _check_of(item: pytest.Item, report: pytest.TestReport) -> ContractCheck:
-    status: Outcome = "pass"
-    detail = ""
-    if hasattr(report, "wasxfail") and report.skipped:
-        status, detail = "unknown", f"expected to fail: {report.wasxfail}"
-    elif isinstance(report.longrepr, tuple):
-        status, detail = "unknown", report.longrepr[2].removeprefix("Skipped: ")
-    elif report.failed:
-        status = "fail" if report.when == "call" else "error"
-        crash = getattr(report.longrepr, "reprcrash", None)
-        detail = crash.message if crash else report.longreprtext
-        if status == "error":
-            detail = detail.removeprefix("Failed: ").partition("\n\n")[0]
-    marker = item.get_closest_marker("contract")
-    section = marker and (marker.args[0] if marker.args else marker.kwargs.get("section"))
-    alone = "_toolscore_persona" in getattr(item, "fixturenames", ())
-    return ContractCheck(
-        id=item.nodeid,
-        section=str(section) if section else None,
-        persona=item.stash[PERSONAS][0].name if alone else None,
-        status=status,
-        detail=clip(Normaliser().text(_ADDRESS.sub("", detail)), _DETAIL_CHARS),
-    )
 
 
 def _warn(config: pytest.Config, rows: list[Run]) -> None:

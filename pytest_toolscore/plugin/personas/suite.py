@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 import pytest
@@ -11,9 +10,8 @@ from pytest_toolscore.cast.clock import parse_moment
 from pytest_toolscore.cast.journey import Journey
 from pytest_toolscore.cast.personas import Persona
 from pytest_toolscore.cast.roster import Roster, declared_in
-from pytest_toolscore.files.redaction import is_secret_name
 from pytest_toolscore.plugin.personas.modules import persona_modules
-from pytest_toolscore.plugin.personas.scrubbing import Scrubber
+from pytest_toolscore.plugin.scrubbing import scrubber
 
 SUITE = pytest.StashKey["Suite"]()
 PERSONAS = pytest.StashKey[tuple[Persona, ...]]()
@@ -28,14 +26,11 @@ class Suite:
         names = (config.getoption("toolscore_personas") or "").replace(",", " ").split()
         self.chosen = self.roster.called(names, "--toolscore-personas") or list(self.roster)
         clock = config.getoption("toolscore_clock")
-        self.clock_start = parse_moment(clock) if clock else None
+        self.clock_start = parse_moment(clock, "--toolscore-clock") if clock else None
         self.clock_is_shared = False
         """Whether a fixture has taken `toolscore_clock`."""
         self.url: str | None = config.getoption("toolscore_target") or None
-        self.redactor = Scrubber()
-        for name, value in os.environ.items():
-            if is_secret_name(name):
-                self.redactor.add_setting(name, value)
+        self.redactor = scrubber(config)
         self.collectors: list[pytest.Collector] = []
         self.journeys: dict[Persona, Journey] = {}
         self.halt: str | None = None

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from concurrent.futures import Future
+import asyncio
+import os
+from concurrent.futures import Future, wait
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pytest_toolscore.cast.clock import Clock
 from pytest_toolscore.cast.journey import Journey
 from pytest_toolscore.cast.personas import Persona
-from pytest_toolscore.cast.stage import Performance, Stage
+from pytest_toolscore.cast.stage import Performance, Stage, model_from
 from pytest_toolscore.cast.target import Target
 from pytest_toolscore.cast.transcript import told
 from pytest_toolscore.errors import ToolscoreError
@@ -19,6 +21,9 @@ from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.background import background
 from pytest_toolscore.plugin.personas.modules import folder_of
 from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE, reads_journeys
+
+if TYPE_CHECKING:
+    from pytest_toolscore.cast.brain.model import Model
 
 _GRACE_SECONDS = 3
 """How long after its timeout a persona that holds the event loop is waited for."""
@@ -40,21 +45,24 @@ class Troupe:
             if reads_journeys(item) and not item.get_closest_marker("skip")
             for one in item.stash[PERSONAS]
         }
+        folder = folder_of(request.config)
+        model = model_from(os.environ, folder=folder, redactor=suite.redactor)
+        self._reviewer = model if model and "review" in model.settings.roles else None
         declared = suite.url or _declared_target(request)
-        target = Target(declared, folder=folder_of(request.config), redactor=suite.redactor)
+        target = Target(declared, folder=folder, redactor=suite.redactor)
         if target.remote and not suite.clock_is_shared:
             clock = Clock(suite.clock_start or datetime.now(UTC), movable=False)
         else:
             clock = request.getfixturevalue("toolscore_clock")
-        self._stage = Stage(target, clock, suite.redactor)
+        self._stage = Stage(target, clock, suite.redactor, model)
         self._arguments = {
             one: self._fixtures(one, request) for one in suite.roster.with_needs(self._checked)
         }
-        self._loop.run(target.open())
+        self._loop.run(self._stage.open())
 
     def close(self) -> None:
         if not self._is_stuck():
-            self._loop.run(self._stage.target.close())
+            self._loop.run(self._stage.close())
 
     def journey(self, one: Persona) -> Journey:
         """Play all who go before this persona, then it. A crash fails the test that asks."""
@@ -62,6 +70,10 @@ class Troupe:
         for other in self._arguments:
             if one not in journeys and other not in journeys:
                 self._play(other)
+        # Reviews come last, so that what they spend cannot change a decision.
+        if self._reviewer and len(journeys) == len(self._arguments) and not self._is_stuck():
+            model, self._reviewer = self._reviewer, None
+            self._loop.run(self._review(model))
         # A crash that has no test of its own to show it is shown by those that needed it.
         unchecked = [p for p in self._suite.roster.needs_of(one) if p not in self._checked]
         for other in (*unchecked, one):
@@ -95,21 +107,33 @@ class Troupe:
             journeys[one] = performance.ended_by(arguments)
             return
         if self._is_stuck():
-            journeys[one] = performance.journey(error="an earlier persona still blocks the loop")
+            journeys[one] = performance.journey("error", "an earlier persona has not stopped")
             return
         future = self._loop.submit(performance.play(arguments))
         try:
-            journeys[one] = future.result(one.timeout + _GRACE_SECONDS)
-        except TimeoutError:
-            self._stuck = future
-            journeys[one] = performance.journey(
-                error=f"it did not finish in {one.timeout:g} s, and it or the app blocks the event "
-                "loop; await slow work, as in `await asyncio.sleep(1)`"
-            )
+            while not future.done() and performance.deadline.left > -_GRACE_SECONDS:
+                wait([future], timeout=0.5)
         except KeyboardInterrupt:
             future.cancel()
-            journeys[one] = performance.journey(error="it was interrupted")
+            journeys[one] = performance.journey("error", "it was interrupted")
             raise
+        if future.done():
+            journeys[one] = future.result()
+        else:
+            self._stuck = future
+            journeys[one] = performance.journey(
+                "error",
+                f"it did not finish in {one.timeout:g} s and cannot be stopped, as it or the app "
+                "blocks the event loop; await slow work, as in `await asyncio.sleep(1)`",
+            )
+
+    async def _review(self, model: Model) -> None:
+        from pytest_toolscore.cast.brain.review import reviewed
+
+        async def review(journey: Journey) -> None:
+            self._suite.journeys[journey.persona] = await reviewed(journey, model)
+
+        await asyncio.gather(*(review(one) for one in self._suite.journeys.values() if one.calls))
 
     def _is_stuck(self) -> bool:
         return self._stuck is not None and not self._stuck.done()
@@ -117,7 +141,8 @@ class Troupe:
     def _crash(self, journey: Journey) -> str:
         """The error, with the transcript the first time that it is told."""
         row = journey.row()
-        lines = [f"persona {journey.name} crashed: {row.error}"]
+        how = "crashed" if row.status == "error" else "was stopped"
+        lines = [f"persona {journey.name} {how}: {row.error}"]
         if journey.persona not in self._told:
             self._told.add(journey.persona)
             lines += ["", *told(row)]

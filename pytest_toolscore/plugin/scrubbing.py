@@ -3,15 +3,28 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 import re
 from typing import Any
 
 import pytest
 
-from pytest_toolscore.files.redaction import REDACTED, Redactor
+from pytest_toolscore.files.redaction import REDACTED, Redactor, is_secret_name
 
 _ELLIPSIS = re.compile(r"(\.\.\.)")
 _SHORTEST_PIECE = 4
+_LONG_WORD = re.compile(r"(?=[\w+/=~-]{0,64}\d)[\w+/=~-]{10,}")
+_KEY = pytest.StashKey["Scrubber"]()
+
+
+def scrubber(config: pytest.Config) -> Scrubber:
+    """The session's redactor, which starts out knowing the secrets in the environment."""
+    if _KEY not in config.stash:
+        config.stash[_KEY] = Scrubber()
+        for name, value in os.environ.items():
+            if is_secret_name(name):
+                config.stash[_KEY].add_setting(name, value)
+    return config.stash[_KEY]
 
 
 class Scrubber(Redactor):
@@ -40,7 +53,9 @@ class Scrubber(Redactor):
                 parts[at - 1] = before[:-size] + REDACTED
             if size := max((_overlap(secret, after) for secret in self._known), default=0):
                 parts[at + 1] = REDACTED + after[size:]
-        return "".join(parts)
+        # A diff also leaves out the characters that both sides share.
+        known = "\n".join(self._known)
+        return _LONG_WORD.sub(lambda m: REDACTED if m[0] in known else m[0], "".join(parts))
 
 
 def _overlap(left: str, right: str) -> int:

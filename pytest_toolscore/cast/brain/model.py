@@ -1,0 +1,76 @@
+"""The model that all personas share, with its one budget."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from pytest_toolscore.cast.brain.settings import BrainSettings
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.files.text import show
+from pytest_toolscore.providers.budget import Budget
+from pytest_toolscore.providers.prices import UnknownPrice
+from pytest_toolscore.providers.registry import key_name, open_provider
+
+FallbackReason = Literal["failed", "malformed", "out_of_bounds", "hang", "budget"]
+
+_SILENCES = 3
+"""After so many requests in a row with no reply, the model is left alone for a while."""
+_REST_SECONDS = 60
+
+
+class NoAnswer(Exception):
+    """The model gave nothing that can be used."""
+
+    def __init__(self, reason: FallbackReason, detail: str) -> None:
+        super().__init__(detail)
+        self.reason: FallbackReason = reason
+
+
+class Model:
+    """Refuses a wrong setting when it is made, before anything is spent."""
+
+    def __init__(self, environ: Mapping[str, str], *, folder: Path, redactor: Redactor) -> None:
+        self.settings = BrainSettings.read(environ)
+        self.folder = folder
+        self.budget = Budget(self.settings.max_usd)
+        model = self.settings.model
+        if (key := key_name(model, environ)) and not environ.get(key, "").strip():
+            raise ToolscoreError(
+                f"HARNESS_LLM is {model.provider} and {key} is not set; "
+                "export the key, or unset HARNESS_LLM to use the rules"
+            )
+        try:
+            self.provider = open_provider(model, folder=folder, redactor=redactor, environ=environ)
+        except UnknownPrice:
+            raise ToolscoreError(
+                f"no price is known for the model {show(model.model)}; "
+                "set HARNESS_LLM_PRICE=in,out in dollars a million tokens (0,0 if it is free)"
+            ) from None
+        self._silences = 0
+        self._last_silence: tuple[float, NoAnswer] | None = None
+
+    def exhausted(self) -> str:
+        return (
+            f"the next request could pass the budget of ${self.settings.max_usd:g}; "
+            "raise HARNESS_LLM_MAX_USD"
+        )
+
+    def heard(self) -> None:
+        self._silences = 0
+
+    def silent(self, failure: NoAnswer) -> NoAnswer:
+        self._silences += 1
+        self._last_silence = time.monotonic(), failure
+        return failure
+
+    def refuse_if_resting(self) -> None:
+        """Spare each decision the wait for a model that is down."""
+        if self._silences >= _SILENCES and self._last_silence:
+            when, failure = self._last_silence
+            if time.monotonic() - when < _REST_SECONDS:
+                detail = f"not asked, as {_SILENCES} requests in a row brought no reply: {failure}"
+                raise NoAnswer(failure.reason, detail)
