@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import json
 import time
 from collections.abc import AsyncIterator, Mapping
 from typing import Any, Literal
@@ -21,7 +22,7 @@ from pytest_toolscore.targets.launch import Launch
 from pytest_toolscore.targets.processes import GRACE_SECONDS, Process, ServerError
 from pytest_toolscore.targets.results import Json, answered, tool_from, unanswered
 from pytest_toolscore.targets.schemas import typed
-from pytest_toolscore.targets.transports import Http, Stdio
+from pytest_toolscore.targets.transports import Http, InProcess, Stdio
 
 Mode = Literal["auto", "legacy"]
 
@@ -49,6 +50,17 @@ async def connect(name: str, launch: Launch, mode: Mode) -> AsyncIterator[Connec
         yield connection
 
 
+@contextlib.asynccontextmanager
+async def attach(name: str, launch: Launch, server: Any) -> AsyncIterator[Connection]:
+    """Connect to a server object of the MCP SDK, and list its tools."""
+    connection = Connection(name, launch, InProcess(server), None)
+    try:
+        await connection.open("auto")
+        yield connection
+    finally:
+        await connection.close()
+
+
 class Connection:
     """A session, held by a task of its own.
 
@@ -56,7 +68,11 @@ class Connection:
     """
 
     def __init__(
-        self, name: str, launch: Launch, transport: Stdio | Http, process: Process | None
+        self,
+        name: str,
+        launch: Launch,
+        transport: Stdio | Http | InProcess,
+        process: Process | None,
     ) -> None:
         self.name = name
         self.tools: dict[str, Tool] = {}
@@ -157,8 +173,12 @@ class Connection:
         )
         listed = {tool["name"]: tool for tool in await _list_tools(client)}
         self.tools = {name: tool_from(tool, self.name) for name, tool in listed.items()}
-        described = {n: tool.model_dump(exclude={"server"}) for n, tool in self.tools.items()}
-        self.info = self.info.replace(tools_sha256=sha256_of(described))
+        described = {
+            name: [tool.description, tool.input_schema, tool.output_schema, tool.annotations]
+            for name, tool in self.tools.items()
+        }
+        text = json.dumps(described, sort_keys=True, ensure_ascii=False)
+        self.info = self.info.replace(tools_sha256=sha256_of(self._launch.unfilled(text)))
 
     async def _explain(self, what: str, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,13 +29,14 @@ _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [ -~]*", re.ASCII)
 class Launch:
     """All that is needed to start or reach one server, once."""
 
-    words: list[str]
-    url: str | None
-    headers: dict[str, str]
-    env: dict[str, str]
     cwd: Path
     timeout: float
     redactor: Redactor
+    words: list[str] = field(default_factory=list)
+    url: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)
+    variables: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -68,6 +69,7 @@ class Launch:
             env=inherited | {name: filled(name, value) for name, value in spec.env.items()},
             cwd=folder / Path(filled("", spec.cwd)).expanduser() if spec.cwd else folder,
             timeout=spec.timeout,
+            variables=variables,
             redactor=redactor,
         )
         launch._check()
@@ -78,7 +80,14 @@ class Launch:
         return max(self.timeout, LEAST_START_SECONDS)
 
     def describe(self) -> str:
-        return show(self.redactor.text(" ".join(self.words) or self.url or ""))
+        return show(self.redactor.text(" ".join(self.words) or self.url or "in process"))
+
+    def unfilled(self, text: str) -> str:
+        """Put back the placeholders whose values differ from one run to the next."""
+        for name in ("run_dir", "port"):
+            if value := self.variables.get(name):
+                text = re.sub(rf"(?<!\d){re.escape(str(value))}(?!\d)", f"{{{name}}}", text)
+        return text
 
     def serving(self) -> AbstractAsyncContextManager[Process]:
         """Run the command that serves the URL."""

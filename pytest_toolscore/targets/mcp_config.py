@@ -8,12 +8,13 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pytest_toolscore.errors import ToolscoreError
-from pytest_toolscore.files.text import show, suggest
+from pytest_toolscore.files.text import read_text, show, suggest
 from pytest_toolscore.files.validation import AnyCase, Many, Text, explain, located
-from pytest_toolscore.files.yaml_reader import Document, Place, read_yaml
+from pytest_toolscore.files.yaml_reader import Document, Place, parse_yaml
 from pytest_toolscore.spec.server import Server
 
 _EDITOR_FOLDERS = (".vscode", ".cursor")
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 _EDITOR_VARIABLE = re.compile(r"\$\{env:(\w+)\}")
 
 
@@ -35,7 +36,7 @@ def from_config(spec: Server, folder: Path) -> Server:
     """Look up the entry that `spec` names. What `spec` itself sets is laid over it."""
     assert spec.config
     path = folder / Path(spec.config).expanduser()
-    entry = _entry(read_yaml(path), spec.name)
+    entry = _entry(parse_yaml(_without_comments(read_text(path)), str(path)), spec.name)
     project = path.absolute().parent
     if project.name in _EDITOR_FOLDERS:
         project = project.parent
@@ -54,6 +55,13 @@ def from_config(spec: Server, folder: Path) -> Server:
             "cwd": spec.cwd or str(project / ours(entry.cwd or ".")),
         }
     )
+
+
+def _without_comments(text: str) -> str:
+    """Editors allow comments in their JSON. Line numbers stay as they were."""
+    if not text.lstrip().startswith(("{", "/")):
+        return text
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
 
 
 def _entry(document: Document, name: str | None) -> _Entry:

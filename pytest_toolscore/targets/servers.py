@@ -74,6 +74,18 @@ class Servers:
                     connections[name] = await self._start(name, spec, variables, stack)
             yield Connected(connections)
 
+    @contextlib.asynccontextmanager
+    async def attach(
+        self, server: Any, *, name: str = "server", timeout: float = 30
+    ) -> AsyncIterator[Toolbox]:
+        """Do what `open` does, for an `MCPServer` or `Server` object in this process."""
+        from pytest_toolscore.targets.connection import attach
+
+        async with attach(
+            name, Launch(self._folder, timeout, self._redactor), server
+        ) as connection:
+            yield Connected({name: connection})
+
     async def _reuse(self, name: str, spec: Server, variables: Mapping[str, Any]) -> Connection:
         key = name, spec.model_dump_json()
         async with self._starting[key]:

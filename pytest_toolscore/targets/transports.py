@@ -97,6 +97,16 @@ def _message_in(line: str) -> SessionMessage | None:
     return None
 
 
+class InProcess:
+    """An `MCPServer` or `Server` object, which the SDK's client takes in place of streams."""
+
+    def __init__(self, server: Any) -> None:
+        self._server = server
+
+    def streams(self) -> Any:
+        return self._server
+
+
 class Http:
     """A Streamable HTTP endpoint as a transport."""
 

@@ -74,7 +74,8 @@ def listing(cursor):
     start = int(cursor or 0)
     end = start + 3 if QUIRKS & {"pages", "circle"} else len(TOOLS)
     schema = {} if "typeless" in QUIRKS else {"type": "object", "properties": NUMBERS}
-    page = {"tools": [{"name": name, "inputSchema": schema} for name in TOOLS[start:end]]}
+    shared = {"inputSchema": schema, "description": os.environ.get("DESCRIPTION", "")}
+    page = {"tools": [{"name": name, **shared} for name in TOOLS[start:end]]}
     if end < len(TOOLS):
         page["nextCursor"] = "3" if "circle" in QUIRKS else str(end)
     return {"result": page}

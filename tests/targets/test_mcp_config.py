@@ -31,6 +31,14 @@ async def test_an_only_entry_needs_no_name_and_is_not_expanded(servers, tmp_path
     assert servers.is_shared(spec)
 
 
+async def test_an_editors_comments_tabs_and_trailing_commas_are_read(servers, tmp_path):
+    text = (
+        '// mine\n{\n\t"servers": { /* a: "b\n */\n\t\t"it": {"url": "http://x/*/mcp"}, // c: d\n}}'
+    )
+    (tmp_path / "mcp.json").write_text(text)
+    assert servers.resolved(Server(config="mcp.json")).url == "http://x/*/mcp"
+
+
 @pytest.mark.parametrize(
     ("content", "name", "message"),
     [

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from mcp.server import MCPServer
 
 from pytest_toolscore.files.yaml_reader import parse_yaml
 from pytest_toolscore.records.evidence import CUT_MARK, bounded
@@ -120,6 +121,30 @@ async def test_every_page_of_tools_is_seen(servers, trail):
     async with servers.open({"whole": trail.server(), "paged": trail.server("pages")}, {}) as box:
         assert len([tool for tool in box.tools if tool.server == "paged"]) == 10
         assert box.info["whole"].tools_sha256 == box.info["paged"].tools_sha256
+
+
+async def test_the_hash_follows_descriptions_but_not_the_run_folder(servers, trail):
+    async def digest(description, run_dir):
+        spec = trail.server(env={"DESCRIPTION": description})
+        async with servers.open({"s": spec}, {"run_dir": run_dir}) as toolbox:
+            return toolbox.info["s"].tools_sha256
+
+    first = await digest("Reads {run_dir}/db", "/runs/é1")
+    assert first == await digest("Reads {run_dir}/db", "/runs/2")
+    assert first != await digest("Writes {run_dir}/db", "/runs/2")
+
+
+async def test_a_server_object_in_this_process(servers):
+    server = MCPServer("adder", version="2")
+
+    @server.tool()
+    def add(a: int, b: int) -> int:
+        return a + b
+
+    async with servers.attach(server) as toolbox:
+        good, bad = await toolbox.call("add", {"a": 1, "b": 2}), await toolbox.call("add", {})
+    assert (good.structured, bad.status) == ({"result": 3}, "error")
+    assert toolbox.info["server"].name == "adder"
 
 
 @pytest.mark.parametrize("tool", ["hang", "half"])
