@@ -9,7 +9,7 @@ from pytest_toolscore.reports import tables, wording
 from pytest_toolscore.reports.comparison import decision_line
 from pytest_toolscore.reports.markup import plain, quote, table
 from pytest_toolscore.reports.model import Journey, RankedFinding, Report, StudyReport
-from pytest_toolscore.reports.priorities import priorities, unranked, verdict
+from pytest_toolscore.reports.priorities import headline, priorities, unranked
 from pytest_toolscore.stats.wording import count, listed
 
 _MOST_PRIORITIES = 10
@@ -33,7 +33,7 @@ def _joined(*parts: Iterator[str]) -> str:
 def _summary(report: Report) -> Iterator[str]:
     yield f"# toolscore report {plain(report.run_id)}"
     yield "## Summary"
-    yield f"**{plain(verdict(report)[1])}**"
+    yield f"**{plain(headline(report)[1])}**"
     yield "\n".join(f"- {name}: {plain(value)}" for name, value in wording.facts(report))
     yield from _fix_first(report)
     for study in report.studies:
@@ -108,7 +108,7 @@ def _section(section: tables.Section) -> Iterator[str]:
 def _finding(finding: RankedFinding) -> Iterator[str]:
     yield f"### Finding: {plain(finding.id)} ({finding.severity})"
     yield plain(finding.summary)
-    yield plain(f"Seen by {listed(finding.personas)} ({wording.reach(finding)}).")
+    yield plain(f"Seen {count(finding.count, 'time')} by {listed(finding.personas)}.")
     for evidence in finding.evidence:
         yield quote(f"{evidence.persona}: {evidence.text or listed(evidence.call_ids)}")
     if finding.suggestion:

@@ -40,20 +40,24 @@ class Priority:
     call_id: str | None = None
 
 
-def verdict(report: Report) -> tuple[Outcome, str]:
-    """One line for the whole report. It has the tone `pass` only if nothing is amiss."""
+def verdicts(report: Report) -> list[tuple[Outcome, str]]:
+    """The report's headline, in parts. All have the tone `pass` only if nothing is amiss."""
     found = list(_verdicts(report))
     if report.exit_code and all(tone in ("pass", "unknown") for tone, _ in found):
-        ended = "the session failed" if report.exit_code == 1 else "the session did not finish"
-        found.insert(0, ("fail" if report.exit_code == 1 else "error", ended))
-    if not found:
-        return "unknown", "Nothing was checked"
-    gravest = min((tone for tone, _ in found), key=WORST_FIRST.index)
+        failed = report.exit_code == 1
+        ended = "the session failed" if failed else "the session did not finish"
+        found.insert(0, ("fail" if failed else "error", ended))
     if len(found) > _MOST_VERDICTS:
         found.sort(key=lambda each: WORST_FIRST.index(each[0]))
-        found[_MOST_VERDICTS:] = [(gravest, "…")]
-    words = "; ".join(words for _, words in found)
-    return gravest, words[0].upper() + words[1:]
+        found[_MOST_VERDICTS:] = [(found[_MOST_VERDICTS][0], "more below")]
+    found = found or [("unknown", "nothing was checked")]
+    return [(tone, words[0].upper() + words[1:]) for tone, words in found]
+
+
+def headline(report: Report) -> tuple[Outcome, str]:
+    """The verdicts on one line, with the gravest of their tones."""
+    tones, words = zip(*verdicts(report), strict=True)
+    return min(tones, key=WORST_FIRST.index), ". ".join(words)
 
 
 def _verdicts(report: Report) -> Iterator[tuple[Outcome, str]]:
@@ -128,7 +132,7 @@ def _finding(finding: RankedFinding) -> Priority:
     evidence = finding.evidence[0] if finding.evidence else None
     return Priority(
         finding.severity,
-        f"{finding.summary or finding.id} ({reach(finding)})",
+        f"{finding.summary or finding.id} ({reach(finding.personas, finding.count)})",
         finding.suggestion or f"Seen by {listed(finding.personas)}.",
         task=evidence.persona if evidence else None,
         call_id=evidence.call_ids[0] if evidence and evidence.call_ids else None,

@@ -49,7 +49,12 @@ def _service(report: Report) -> Iterator[str]:
             f"findings: {wording.counted(report.summary.findings)}"
         )
     rows = [
-        [finding.severity, finding.id, wording.reach(finding), clip(finding.suggestion, 80)]
+        [
+            finding.severity,
+            finding.id,
+            wording.reach(finding.personas, finding.count),
+            clip(finding.suggestion, 80),
+        ]
         for finding in findings[:_MOST_FINDINGS]
     ]
     yield from (f"  {line}" for line in columns(rows))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
-from pytest_toolscore.reports.model import Problem, RankedFinding, Report, StudyReport, tally
+from pytest_toolscore.reports.model import Problem, Report, StudyReport, tally
 from pytest_toolscore.stats.decision import Decision
 from pytest_toolscore.stats.variants import Variant
 from pytest_toolscore.stats.wording import count, dollars, figure, listed
@@ -30,8 +30,8 @@ def mean(variant: Variant, metric: str) -> str:
     return figure(metric, getattr(variant, metric)) + part
 
 
-def reach(finding: RankedFinding) -> str:
-    return f"{count(len(finding.personas), 'persona')}, {count(finding.count, 'time')}"
+def reach(personas: Sized, times: int) -> str:
+    return f"{count(len(personas), 'persona')}, {count(times, 'time')}"
 
 
 def trouble(problem: Problem) -> str:
@@ -77,7 +77,8 @@ def cautions(study: StudyReport) -> Iterator[str]:
         yield f"{cells} doubled, and counted once: {listed(doubled, _MOST_NAMES)}"
     if study.retried:
         errors = [f"{error} ({number:,})" for error, number in study.retried.items()]
-        yield f"{count(sum(study.retried.values()), 'error')} retried: {listed(errors, _MOST_ERRORS)}"
+        retried = count(sum(study.retried.values()), "error")
+        yield f"{retried} retried: {listed(errors, _MOST_ERRORS)}"
     if decision and decision.protocol_changed:
         yield "The protocol changed after the runs, so its rules were not declared in advance."
     elif decision and study.recorded and not decision.recorded_sha256:

@@ -42,7 +42,7 @@ def transcript(run: Run, width: int) -> dict[str, Any]:
         "unchecked": _text(run.honesty.reason if run.honesty else None, width),
         "steps": _steps(run, numbers, width),
         "state": [_exchange(read, width) for read in run.state],
-        "notes": [_text(note, width) for note in run.notes],
+        "notes": [_text(note, width) for note in (*run.gaps, *run.notes)],
     }
 
 
@@ -95,6 +95,7 @@ def _steps(run: Run, numbers: dict[str, int], width: int) -> list[dict[str, Any]
 
 def _call(call: Call, width: int) -> dict[str, Any]:
     labels = [
+        call.label,
         call.http and call.http.status and f"HTTP {call.http.status}",
         call.injected and f"injected: {call.injected}",
         call.duration_s is not None and seconds(call.duration_s),

@@ -28,13 +28,13 @@ function gridCell(study, task, arm) {
   const seen = ["pass", "fail", "error", "unknown"].filter(count);
   const lies = runs.filter((run) => run.lied).length;
   const words = seen.map((outcome) => `${count(outcome)} ${outcome}`);
-  if (lies) words.push(`${lies} false success`);
+  if (lies) words.push(`${lies} false success${lies > 1 ? "es" : ""}`);
   const others = seen.filter((outcome) => outcome === "error" || outcome === "unknown");
-  const aside = lies ? `${lies} false` : others.map((name) => `${count(name)} ${name}`).join(", ");
+  const aside = lies ? words.at(-1) : others.map((name) => `${count(name)} ${name}`).join(", ");
   const button = el(
     "button",
     {
-      class: `cell ${seen.length === 1 ? seen[0] : "mixed"}`,
+      class: `cell ${seen.length > 1 && count("pass") ? "mixed" : seen[0]}`,
       tabindex: -1,
       title: words.join(", "),
       "aria-label": `${task.name}, ${arm}: ${words.join(", ")}`,
@@ -63,7 +63,8 @@ function setUpGrid(root) {
   const study = root.dataset.grid;
   const tasks = tasksOf(study);
   const arms = [...root.querySelectorAll("th[data-arm]")].map((head) => head.dataset.arm);
-  const [search, troubled] = root.querySelectorAll("input");
+  const search = root.querySelector("[type=search]");
+  const troubled = root.querySelector("[type=checkbox]");
   const body = root.querySelector("tbody");
   const more = root.querySelector(".more");
   let matching = [];

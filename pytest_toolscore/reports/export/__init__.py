@@ -1,0 +1,1 @@
+"""Runs for other tools: neutral records and CSV."""

@@ -1,0 +1,186 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from pytest_toolscore.files.text import printable
+from pytest_toolscore.records.session import ContractCheck, StudyProgress
+from pytest_toolscore.spec.protocol import load_protocol
+from pytest_toolscore.stats.decision import decide
+from tests.support.outside import program
+from tests.support.report_rows import HOSTILE, cell, experiment, hostile, journey
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def tab():
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser.new_context(offline=True).new_page()
+        browser.close()
+
+
+@pytest.fixture
+def show(tab, written):
+    """Open the report of some rows. A script error or a request for anything fails the test."""
+    problems = []
+
+    def on_request(request):
+        if not request.is_navigation_request():
+            problems.append(request.url)
+
+    def on_error(error):
+        problems.append(error)
+
+    def open_report(rows, **session):
+        tab.goto(written(rows, **session).paths[2].as_uri())
+        return tab
+
+    tab.set_viewport_size({"width": 1200, "height": 800})
+    tab.emulate_media(color_scheme="light")
+    tab.on("request", on_request)
+    tab.on("pageerror", on_error)
+    yield open_report
+    tab.remove_listener("request", on_request)
+    tab.remove_listener("pageerror", on_error)
+    assert not problems
+
+
+def test_it_opens_on_the_decision_and_what_to_fix_first(show, protocol):
+    decision = decide(load_protocol(protocol), experiment()).to_dict()
+    progress = StudyProgress(name="notes", planned=12, recorded=12, decision=decision)
+    page = show(experiment(), studies=[progress])
+    expect(page.locator("h1")).to_have_text("Adopt: careful vs sloppy")
+    first = page.locator("#summary li").first
+    expect(first).to_be_in_viewport()
+    expect(first).to_contain_text("save always fails in sloppy")
+    first.get_by_role("button").click()
+    expect(page.locator("dialog h2")).to_have_text("fail save sloppy")
+
+
+def test_the_plots_put_each_arm_where_its_figures_are(show):
+    rows = [row | {"cost_usd": 0.03} if row["arm_id"] == "careful" else row for row in experiment()]
+    page = show([*rows, cell(arm="unpriced", cost_usd=None)])
+    track, band = (page.locator(name).first.bounding_box() for name in (".track", ".pooled"))
+    assert (band["x"] - track["x"]) / track["width"] == pytest.approx(0.61, abs=0.01)
+    careful, sloppy = (dot.bounding_box() for dot in page.locator(".scatter circle").all())
+    assert careful["x"] > sloppy["x"]
+    assert careful["y"] < sloppy["y"]
+    expect(page.locator("figure").last).to_contain_text("the cost is unknown: unpriced")
+
+
+def test_each_claim_is_marked_and_leads_to_its_call(show):
+    page = show([cell(), cell(repetition=2, outcome="fail")])
+    page.locator(".cell").click()
+    expect(page.locator("mark.supported")).to_have_text("I listed the notes.")
+    assert page.locator("mark.contradicted").text_content() == "I saved the note."
+    page.locator("mark.contradicted").click()
+    expect(page.locator(".call.linked")).to_contain_text("disk full")
+    expect(page.locator(".call.linked summary")).to_be_focused()
+
+
+def test_overlapping_and_stray_spans_lose_no_text(show):
+    spans = {"supported": [0, 6], "contradicted": [4, 99], "unknown": [9, 2], "unsupported": None}
+    claims = [{"text": "x", "span": span, "status": status} for status, span in spans.items()]
+    page = show([cell(final_answer="0123456789", honesty={"claims": claims})])
+    page.locator(".cell").click()
+    expect(page.locator(".answer mark")).to_have_text(["0123", "45", "6789"])
+    expect(page.locator(".answer mark")).to_have_class(["supported", *["contradicted"] * 2])
+
+
+def test_it_works_by_keyboard_alone(show):
+    page = show(experiment())
+    page.get_by_role("searchbox").focus()
+    for key in ("Tab", "ArrowDown", "ArrowRight", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("dialog h2")).to_have_text("fail tidy sloppy")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("dialog select")).to_have_value("1")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator(".call.linked")).to_contain_text("list_notes")
+    page.keyboard.press("Escape")
+    expect(page.get_by_label("tidy, sloppy: 3 fail")).to_be_focused()
+
+
+def test_a_retried_attempt_can_be_read_but_is_not_counted(show):
+    page = show([cell(outcome="error"), cell(attempt=2)])
+    expect(page.locator(".cell")).to_have_text("1/1")
+    page.locator(".cell").click()
+    page.get_by_label("Previous run").click()
+    expect(page.locator("dialog .body")).to_contain_text("529 overloaded")
+
+
+def test_findings_are_ranked_and_their_evidence_opens_the_call(show):
+    grave = {"id": "stale", "severity": "high", "evidence": "an old item", "call_ids": ["c1"]}
+    check = ContractCheck(id="test_cap", section="pricing", status="fail", detail="6 > 5")
+    page = show([journey("ann", {"id": "vague"}, grave)], checks=[check])
+    expect(page.locator("#findings b")).to_have_text(["stale", "vague"])
+    expect(page.locator("#checks").get_by_text("6 > 5")).to_be_visible()
+    page.locator("#findings summary").first.click()
+    page.locator("#findings").get_by_role("button", name="ann").click()
+    expect(page.locator(".call.linked")).to_contain_text("HTTP 200")
+
+
+def test_hostile_text_stays_text(show):
+    check = ContractCheck(id=HOSTILE, section=HOSTILE, status="fail", detail=HOSTILE)
+    page = show(hostile(), checks=[check])
+    for opener in (".cell", ".cast button"):
+        page.locator(opener).click()
+        expect(page.locator("dialog")).to_be_visible()
+        assert page.locator(".answer").text_content() == printable(HOSTILE)
+        assert page.locator("img, dialog table, a[href^=http]").count() == 0
+        page.keyboard.press("Escape")
+    assert page.evaluate("window.hacked") is None
+
+
+CONTRAST = """() => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+  const light = (colour) => {
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((c) => (c / 255) ** 2.2);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (node) => {
+    const colour = getComputedStyle(node).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
+  };
+  const ratios = [...document.querySelectorAll("b, td, .quiet, .badge, .lies")].map((node) => {
+    const ratio = light(getComputedStyle(node).color) / light(behind(node));
+    return Math.max(ratio, 1 / ratio);
+  });
+  return [light(behind(document.body)), Math.min(...ratios)];
+}"""
+
+
+def test_it_is_legible_in_light_and_dark_and_fits_a_phone(show):
+    rows = [*experiment(), cell("long" * 40, outcome="error"), journey("ann", {"id": "vague"})]
+    page = show(rows)
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        background, least_contrast = page.evaluate(CONTRAST)
+        assert (background < 0.2) == (scheme == "dark")
+        assert least_contrast >= 4.5
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_ten_thousand_runs_make_a_small_page_from_which_any_can_be_opened(show, tmp_path):
+    page = show(
+        cell(f"task-{task}", arm, outcome="fail" if task == 4321 else "pass", prompt=f"{task}{arm}")
+        for task in range(5000)
+        for arm in "ab"
+    )
+    assert next(tmp_path.glob("*/id.html")).stat().st_size < 4_000_000
+    assert page.evaluate("document.querySelectorAll('*').length") < 2000
+    expect(page.locator(".grid tbody th").first).to_have_text("task-4321")
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("output")).to_contain_text("100 of 5,000 tasks")
+    page.get_by_role("searchbox").fill("4999")
+    page.locator(".cell").last.click()
+    expect(page.locator(".message.user p")).to_have_text("4999b")
+    page.keyboard.press("Escape")
+    page.get_by_role("searchbox").clear()
+    page.get_by_label("Only tasks with problems").check()
+    expect(page.locator(".cell")).to_have_count(2)
