@@ -80,8 +80,8 @@ class Endpoint:
     async def post(self, path: str, body: bytes) -> Any:
         """Send JSON and return JSON, or raise `Failure`.
 
-        Bytes in and a raw response out skip the SDK's typed transforms, which cost more CPU than
-        the request itself.
+        The body goes as bytes, as its size is what was reserved for. That and a raw response
+        also skip the CPU time of the SDK's typed transforms.
         """
         import httpx2
 

@@ -76,7 +76,7 @@ class Retries:
         backoff = min(FIRST_DELAY * 2 ** (self._tries - 1), LONGEST_DELAY) * random.uniform(0.5, 1)
         delay = asked or backoff
         if failure.kind == "rate_limited":
-            self._traffic.pause(delay)
+            self._traffic.pause(backoff if failure.retry_after is None else asked)
         never_there = failure.kind == "unreachable" and not self._traffic.answers
         if self._lost >= FEW_TRIES or (never_there and self._tries >= FEW_TRIES):
             raise self._error(failure.detail, fatal=never_there)
