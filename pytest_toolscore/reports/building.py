@@ -9,9 +9,8 @@ from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import show, suggest
 from pytest_toolscore.records import Run
 from pytest_toolscore.records.session import ContractCheck, StudyProgress
-from pytest_toolscore.records.stable import Normaliser
 from pytest_toolscore.reports.findings import SEVERITIES, FindingTally
-from pytest_toolscore.reports.journeys import checks_of, journey_of, judgements_of
+from pytest_toolscore.reports.journeys import journey_of, judgements_of, service_checks
 from pytest_toolscore.reports.model import (
     FORMAT,
     CheckResult,
@@ -53,8 +52,7 @@ def build_report(
     if protocol:
         _require_candidate(protocol, tallies.values())
     personas.sort(key=lambda run: (run.order or 0, run.task_id))
-    results = sorted(map(_contract_check, checks), key=lambda check: check.id)
-    results += [check for run in personas for check in checks_of(run)]
+    results = service_checks(personas, checks)
     reports = []
     for _, study in sorted(tallies.items()):
         reports.append(study.report(protocol))
@@ -102,15 +100,3 @@ def _require_candidate(protocol: Protocol, studies: Iterable[StudyTally]) -> Non
             f"the protocol's candidate is {show(protocol.candidate)}, which no row has; "
             f"{suggest(protocol.candidate, arms)}"
         )
-
-
-def _contract_check(check: ContractCheck) -> CheckResult:
-    # A failure keeps its real values; a reason to skip must not change with a port or a time.
-    detail = check.detail if check.status == "fail" else Normaliser().text(check.detail)
-    return CheckResult(
-        id=check.id,
-        section=check.section,
-        persona=check.persona,
-        status=check.status,
-        detail=detail,
-    )

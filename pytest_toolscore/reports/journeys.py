@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from pytest_toolscore.files.text import clip, show
 from pytest_toolscore.records import Call, Run
+from pytest_toolscore.records.session import ContractCheck
 from pytest_toolscore.records.stable import Normaliser
 from pytest_toolscore.reports.failure import headline
 from pytest_toolscore.reports.model import CheckResult, Journey, PersonaJudgement, Step
@@ -34,21 +35,34 @@ def judgements_of(run: Run) -> Iterator[PersonaJudgement]:
         yield PersonaJudgement.model_validate({**fields, "persona": run.task_id})
 
 
-def checks_of(run: Run) -> Iterator[CheckResult]:
-    """A crash, and the checks that the row holds itself."""
-    name = run.task_id
-    if run.outcome == "error":
-        yield CheckResult(
-            id=name, kind="journey", persona=name, status="error", detail=headline(run)
-        )
-    for check in run.checks:
-        yield CheckResult(
-            id=f"{name}::{check.id}",
-            kind="journey",
-            persona=name,
-            status=check.status,
-            detail=check.detail,
-        )
+def service_checks(personas: Iterable[Run], session: Iterable[ContractCheck]) -> list[CheckResult]:
+    """Each crash and each check once. A row holds those that read it; a session knows them all."""
+    found: dict[str, CheckResult] = {}
+    for run in personas:
+        name = run.task_id
+        if run.outcome == "error":
+            found[name] = CheckResult(
+                id=name, kind="journey", persona=name, status="error", detail=_steady(headline(run))
+            )
+        for check in run.checks:
+            found[check.id] = _result(ContractCheck(**{**dict(check), "persona": name}))
+    found |= {check.id: _result(check) for check in session}
+    return sorted(found.values(), key=lambda check: check.id)
+
+
+def _result(check: ContractCheck) -> CheckResult:
+    # A failure keeps its real values; a reason to skip must not change with a port or a time.
+    return CheckResult(
+        id=check.id,
+        section=check.section,
+        persona=check.persona,
+        status=check.status,
+        detail=check.detail if check.status == "fail" else _steady(check.detail),
+    )
+
+
+def _steady(text: str) -> str:
+    return Normaliser().text(text)
 
 
 def _step(call: Call) -> Step:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.jsonl import read_jsonl
-from pytest_toolscore.records import Run
+from pytest_toolscore.records import Outcome, Run
 from pytest_toolscore.records.store import parse_run
 
 _IDENTITY = ("format", "kind", "study", "cell_id", "task_id", "arm_id", "attempt", "started_at")
@@ -37,9 +37,13 @@ class Rows:
         return rows
 
     def __iter__(self) -> Iterator[tuple[Run, bool]]:
+        return ((run, counted) for run, counted, _ in self.with_sources())
+
+    def with_sources(self) -> Iterator[tuple[Run, bool, Any]]:
+        """Also yield each row as it was written."""
         # Rows that a running study has added since the survey are left out.
         for position, (where, row) in enumerate(islice(self._raw(), self._count)):
-            yield parse_run(row, where), position not in self._replaced
+            yield parse_run(row, where), position not in self._replaced, row
 
     def _raw(self) -> Iterator[tuple[str, Any]]:
         for path in self.paths:
@@ -47,7 +51,7 @@ class Rows:
                 yield f"{path}:{line}", row
 
     def _survey(self) -> None:
-        latest: dict[tuple[str | None, str, str], tuple[int, str, str, int]] = {}
+        latest: dict[tuple[str | None, str, str], tuple[int, str, Outcome, int]] = {}
         for position, (where, row) in enumerate(self._raw()):
             if isinstance(row, dict):
                 row = {key: row.get(key) for key in (*_IDENTITY, "outcome")}

@@ -15,7 +15,7 @@ from pytest_toolscore.records.session import StudyProgress
 from pytest_toolscore.reports.failure import headline
 from pytest_toolscore.reports.model import WORST_FIRST, CheckResult, Problem, StudyReport, tally
 from pytest_toolscore.reports.rows import false_success
-from pytest_toolscore.spec.protocol import DEFAULT_MIN_RUNS, Protocol
+from pytest_toolscore.spec.protocol import Protocol
 from pytest_toolscore.stats.cells import Tabulator
 from pytest_toolscore.stats.comparison import Comparison, compare_table
 from pytest_toolscore.stats.decision import Decision
@@ -137,17 +137,16 @@ class StudyTally:
         table, arms = self._tabulator.table(), self.arms
         if protocol and protocol.candidate in arms:
             return compare_table(table, protocol=protocol, min_n=protocol.min_runs)
-        decided = (self._progress and self._progress.decision) or {}
-        baseline = decided.get("baseline")
-        if baseline not in arms:
-            baseline = min(arms) if len(arms) > _MOST_ARMS_IN_PAIRS else None
+        baseline = min(arms) if len(arms) > _MOST_ARMS_IN_PAIRS else None
+        if not (self._progress and self._progress.decision):
+            return compare_table(table, baseline=baseline)
+        decision = Decision.model_validate(self._progress.decision)
+        if decision.baseline in arms:
+            baseline = decision.baseline
         comparison = compare_table(
-            table,
-            baseline=baseline,
-            alpha=decided.get("alpha"),
-            min_n=decided.get("min_runs", DEFAULT_MIN_RUNS),
+            table, baseline=baseline, alpha=decision.alpha, min_n=decision.min_runs
         )
-        return comparison.replace(decision=Decision.model_validate(decided) if decided else None)
+        return comparison.replace(decision=decision)
 
     def _problems(self, candidate: str | None) -> list[Problem]:
         def rank(item: tuple[tuple[str, str], _Pair]) -> tuple[object, ...]:

@@ -170,6 +170,13 @@ def test_a_crash_is_one_thing_to_fix_however_many_checks_it_broke(written):
     assert [(item.title, item.detail) for item in priorities(report)] == [("ann", "KeyError: 1")]
 
 
+def test_a_check_that_both_the_row_and_the_session_hold_counts_once(written):
+    row = journey("ann", checks=[{"id": "test_cap", "status": "pass"}])
+    known = ContractCheck(id="test_cap", section="pricing", persona="ann", status="pass")
+    assert [(c.id, c.persona) for c in written([row]).report.checks] == [("test_cap", "ann")]
+    assert [c.section for c in written([row], checks=[known]).report.checks] == ["pricing"]
+
+
 def test_routes_count_statuses_and_leave_unknown_times_out(written):
     def call(status, seconds):
         http = {"method": "GET", "route": "/a", "status": status}

@@ -34,8 +34,9 @@ class Bundle:
             refuse_overwrite(path, rows.paths)
         count = 0
         with replacing(self.records) as file:
-            for count, (run, counted) in enumerate(rows, 1):
-                print(_line(neutral(run, id=f"record-{count}", counted=counted)), file=file)
+            for count, (run, counted, source) in enumerate(rows.with_sources(), 1):
+                record = neutral(run, source, id=f"record-{count}", counted=counted)
+                print(_line(record), file=file)
         with replacing(self.schema) as file:
             file.write(schema_text("export"))
         manifest = Manifest(

@@ -99,7 +99,8 @@ class Manifest(Record):
     sources: list[HashedFile]
 
 
-def neutral(run: Run, *, id: str, counted: bool) -> NeutralRecord:
+def neutral(run: Run, source: object, *, id: str, counted: bool) -> NeutralRecord:
+    """`source` is the row as it was written, hashed as `regrade` hashes it."""
     calls = list(zip(_call_ids(run), run.calls, strict=True))
     gaps = run.gaps if "calls" in run.model_fields_set else ["the row does not list calls"]
     usage, honesty = run.usage, run.honesty
@@ -133,7 +134,7 @@ def neutral(run: Run, *, id: str, counted: bool) -> NeutralRecord:
                 (honesty and honesty.reason) or "the answer was not checked",
             ),
             "hashes": Hashes(
-                row=sha256_of(run.model_dump()),
+                row=sha256_of(source),
                 spec=run.spec_sha256,
                 task=run.task_sha256,
                 rules=run.rules_sha256,
