@@ -36,6 +36,7 @@ class Target:
         self._folder = folder
         self._redactor = redactor
         self._stack = contextlib.AsyncExitStack()
+        self._servers = Servers(folder, redactor)
         self._site: Site | None = None
         self._toolbox: Toolbox | None = None
         self._connecting = asyncio.Lock()
@@ -73,6 +74,7 @@ class Target:
 
     async def _open(self, declared: Any) -> None:
         enter = self._stack.enter_async_context
+        await enter(self._servers)
         if isinstance(declared, str):
             self._redactor.add_setting("", declared)
             self._site = await enter(url_site(declared))
@@ -81,7 +83,7 @@ class Target:
         elif isinstance(declared, McpService):
             self._toolbox = await self._connect(declared.spec)
         elif any(kind.__module__.startswith("mcp.server") for kind in type(declared).__mro__):
-            self._toolbox = await enter(self._attached(declared))
+            self._toolbox = await enter(self._servers.attach(declared, name=_NAME))
         elif callable(declared):
             self._site = await enter(app_site(declared))
         else:
@@ -92,7 +94,14 @@ class Target:
 
     @contextlib.asynccontextmanager
     async def _served(self, spec: Server) -> AsyncIterator[Site]:
-        launch = self._launch(spec)
+        launch = Launch.of(
+            spec,
+            self._variables(),
+            folder=self._folder,
+            environ=os.environ,
+            redactor=self._redactor,
+            inherit_all=True,
+        )
         assert launch.url
         async with (
             launch.serving() if launch.words else contextlib.nullcontext(),
@@ -101,36 +110,8 @@ class Target:
             yield site
 
     async def _connect(self, spec: Server) -> Toolbox:
-        servers = await self._stack.enter_async_context(Servers(self._folder, self._redactor))
-        return await self._stack.enter_async_context(servers.open({_NAME: spec}, self._variables()))
-
-    @contextlib.asynccontextmanager
-    async def _attached(self, server: Any) -> AsyncIterator[Toolbox]:
-        from types import SimpleNamespace
-
-        from pytest_toolscore.targets.connection import Connection
-        from pytest_toolscore.targets.toolbox import Connected
-
-        # The SDK's client takes a server object wherever it takes a transport.
-        transport: Any = SimpleNamespace(streams=lambda: server)
-        connection = Connection(
-            _NAME, self._launch(Server(command=("in-process",))), transport, None
-        )
-        try:
-            await connection.open("auto")
-            yield Connected({_NAME: connection})
-        finally:
-            await connection.close()
-
-    def _launch(self, spec: Server) -> Launch:
-        return Launch.of(
-            spec,
-            self._variables(),
-            folder=self._folder,
-            environ=os.environ,
-            redactor=self._redactor,
-            inherit_all=True,
-        )
+        opening = self._servers.open({_NAME: spec}, self._variables())
+        return await self._stack.enter_async_context(opening)
 
     def _variables(self) -> dict[str, str]:
         scratch = tempfile.TemporaryDirectory(prefix="toolscore-", ignore_cleanup_errors=True)

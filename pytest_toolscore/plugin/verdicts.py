@@ -10,6 +10,7 @@ import pytest
 
 if TYPE_CHECKING:
     from pytest_toolscore.records import Outcome
+    from pytest_toolscore.records.session import ContractCheck
 
 NOT_RUN = "not run: "
 """Starts the reason of a skip that is no verdict, and so stays a skip under strict."""
@@ -19,7 +20,12 @@ ABOUT = pytest.StashKey[str | None]()
 CHECK: pytest.StashKey[ContractCheck] = pytest.StashKey()
 """On a check that has run: its result."""
 
-_ADDRESS = re.compile(r" at 0x[0-9a-f]+")
+# What differs between two runs in pytest's account of a failure, beyond UUIDs and times: addresses,
+# the stumps of shortened values, a diff's pointers, and the objects that a value came from.
+_UNSTEADY = re.compile(
+    r" at 0x[0-9a-f]+|\b[\w:+-]{6,40}(?=\.\.\.\S)|(?<=\S\.\.\.)[\w:+.-]{6,}"
+    r"|\n +(\? |\+ +(where|and) ).*"
+)
 _DETAIL_CHARS = 1000
 
 
@@ -63,7 +69,7 @@ def _record(item: pytest.Item, report: pytest.TestReport) -> None:
         section=str(section) if section else None,
         persona=item.stash.get(ABOUT, None),
         status=status,
-        detail=clip(Normaliser().text(_ADDRESS.sub("", detail)), _DETAIL_CHARS),
+        detail=clip(Normaliser().text(_UNSTEADY.sub("", detail)), _DETAIL_CHARS),
     )
     attach(report, checks=[item.stash[CHECK]])
 

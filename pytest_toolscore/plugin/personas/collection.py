@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     try:
         session.config.stash[SUITE] = Suite(session.config)
     except ToolscoreError as error:
-        pytest.exit(printable(str(error)), returncode=pytest.ExitCode.INTERRUPTED)
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        pytest.exit("the personas could not be loaded", returncode=pytest.ExitCode.INTERRUPTED)
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:

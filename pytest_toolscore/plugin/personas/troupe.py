@@ -25,8 +25,10 @@ from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE, reads_journe
 if TYPE_CHECKING:
     from pytest_toolscore.cast.brain.model import Model
 
-_GRACE_SECONDS = 3
+_GRACE_SECONDS = 2
 """How long after its timeout a persona that holds the event loop is waited for."""
+_APP_SECONDS = 90
+"""For an app to start or stop. Only one that blocks the loop escapes the shorter limits."""
 
 _Outcome = (Exception, pytest.skip.Exception, pytest.fail.Exception)
 
@@ -37,7 +39,7 @@ class Troupe:
     def __init__(self, request: pytest.FixtureRequest) -> None:
         self._suite = suite = request.config.stash[SUITE]
         self._loop = background(request.config)
-        self._stuck: Future[Journey] | None = None
+        self._playing: Future[Journey] | None = None
         self._told: set[Persona] = set()
         self._checked = {
             one
@@ -58,11 +60,20 @@ class Troupe:
         self._arguments = {
             one: self._fixtures(one, request) for one in suite.roster.with_needs(self._checked)
         }
-        self._loop.run(self._stage.open())
+        opening = self._loop.submit(self._stage.open())
+        if not wait([opening], None if target.remote else _APP_SECONDS).done:
+            raise ToolscoreError(
+                f"toolscore_target: the app did not start in {_APP_SECONDS} s, and blocks the "
+                "event loop; await its slow work, or run it as an HttpService"
+            )
+        opening.result()
 
     def close(self) -> None:
-        if not self._is_stuck():
-            self._loop.run(self._stage.close())
+        if self._playing:
+            self._playing.cancel()
+        # A blocked loop can close nothing. Our processes then end when this one does.
+        if wait([self._loop.submit(asyncio.sleep(0))], _GRACE_SECONDS).done:
+            self._loop.submit(self._stage.close()).result(_APP_SECONDS)
 
     def journey(self, one: Persona) -> Journey:
         """Play all who go before this persona, then it. A crash fails the test that asks."""
@@ -109,18 +120,16 @@ class Troupe:
         if self._is_stuck():
             journeys[one] = performance.journey("error", "an earlier persona has not stopped")
             return
-        future = self._loop.submit(performance.play(arguments))
         try:
+            future = self._playing = self._loop.submit(performance.play(arguments))
             while not future.done() and performance.deadline.left > -_GRACE_SECONDS:
                 wait([future], timeout=0.5)
         except KeyboardInterrupt:
-            future.cancel()
             journeys[one] = performance.journey("error", "it was interrupted")
             raise
         if future.done():
             journeys[one] = future.result()
         else:
-            self._stuck = future
             journeys[one] = performance.journey(
                 "error",
                 f"it did not finish in {one.timeout:g} s and cannot be stopped, as it or the app "
@@ -136,7 +145,7 @@ class Troupe:
         await asyncio.gather(*(review(one) for one in self._suite.journeys.values() if one.calls))
 
     def _is_stuck(self) -> bool:
-        return self._stuck is not None and not self._stuck.done()
+        return self._playing is not None and not self._playing.done()
 
     def _crash(self, journey: Journey) -> str:
         """The error, with the transcript the first time that it is told."""
