@@ -8,7 +8,6 @@ from pytest_toolscore.files.text import clip, show
 from pytest_toolscore.records import Call, Run
 from pytest_toolscore.records.session import ContractCheck
 from pytest_toolscore.records.stable import Normaliser
-from pytest_toolscore.reports.failure import headline
 from pytest_toolscore.reports.model import CheckResult, Journey, PersonaJudgement, Step
 
 _MOST_STEPS = 100
@@ -37,17 +36,21 @@ def judgements_of(run: Run) -> Iterator[PersonaJudgement]:
 
 def service_checks(personas: Iterable[Run], session: Iterable[ContractCheck]) -> list[CheckResult]:
     """Each crash and each check once. A row holds those that read it; a session knows them all."""
-    found: dict[str, CheckResult] = {}
+    found = [_result(check) for check in session]
+    known = {check.id for check in found}
     for run in personas:
         name = run.task_id
-        if run.outcome == "error":
-            found[name] = CheckResult(
-                id=name, kind="journey", persona=name, status="error", detail=_steady(headline(run))
+        if run.error:
+            crash = _steady(run.error.partition("\n")[0])
+            found.append(
+                CheckResult(id=name, kind="journey", persona=name, status="error", detail=crash)
             )
-        for check in run.checks:
-            found[check.id] = _result(ContractCheck(**{**dict(check), "persona": name}))
-    found |= {check.id: _result(check) for check in session}
-    return sorted(found.values(), key=lambda check: check.id)
+        found += [
+            _result(ContractCheck(**{**dict(check), "persona": name}))
+            for check in run.checks
+            if check.id not in known
+        ]
+    return sorted(found, key=lambda check: check.id)
 
 
 def _result(check: ContractCheck) -> CheckResult:

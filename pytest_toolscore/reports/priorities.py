@@ -95,7 +95,7 @@ def priorities(report: Report) -> list[Priority]:
         for rule in (study.decision.rules if study.decision else ())
         if rule.status == "fail"
     ]
-    crashed = {journey.persona for journey in report.journeys if journey.outcome == "error"}
+    crashed = {journey.persona for journey in report.journeys if journey.error}
     checks = [
         Priority(check.status, check.id, clip(check.detail, _DETAIL_CHARS), task=check.persona)
         for check in report.service_checks

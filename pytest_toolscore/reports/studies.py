@@ -5,12 +5,13 @@ from __future__ import annotations
 import heapq
 import math
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pytest_toolscore.files.text import clip
-from pytest_toolscore.records import Outcome, Run
+from pytest_toolscore.records import Check, Outcome, Run
 from pytest_toolscore.records.session import StudyProgress
 from pytest_toolscore.reports.failure import headline
 from pytest_toolscore.reports.model import WORST_FIRST, CheckResult, Problem, StudyReport, tally
@@ -175,7 +176,7 @@ def _why(run: Run) -> str:
     """Why the run did not pass, in words that do not depend on the folder that it ran in."""
     if run.outcome == "pass":
         return ""
-    failed = [f"{check.id}: {check.detail}" for check in run.checks if check.status == "fail"]
+    failed = [_failure(check) for check in run.checks if check.status == "fail"]
     if run.outcome != "fail":
         text = headline(run)
     else:
@@ -183,3 +184,9 @@ def _why(run: Run) -> str:
     if run_dir := run.variables.get("run_dir"):
         text = text.replace(str(run_dir), "{run_dir}")
     return clip(text, _DETAIL_CHARS)
+
+
+def _failure(check: Check) -> str:
+    if "\n" not in check.detail:
+        return f"{check.id}: {check.detail}"
+    return f"{check.id}:\n{textwrap.indent(check.detail, '  ')}"

@@ -37,9 +37,9 @@ def reach(personas: Sized, times: int) -> str:
 def trouble(problem: Problem) -> str:
     runs, passes = sum(problem.counts.values()), problem.counts["pass"]
     if problem.counts["fail"] and not passes:
-        words = f"{problem.task} always fails in {problem.arm} ({counted(problem.counts)})"
+        words = f'"{problem.task}" always fails in {problem.arm} ({counted(problem.counts)})'
     else:
-        words = f"{problem.task} in {problem.arm}: {counted(problem.counts)}"
+        words = f'"{problem.task}" in {problem.arm}: {counted(problem.counts)}'
     if problem.false_successes:
         words += f"; false success in {problem.false_successes:,} of {count(runs, 'run')}"
     return words

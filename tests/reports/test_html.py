@@ -53,7 +53,7 @@ def test_it_opens_on_the_decision_and_what_to_fix_first(show, protocol):
     expect(page.locator("h1")).to_have_text("Adopt: careful vs sloppy")
     first = page.locator("#summary li").first
     expect(first).to_be_in_viewport()
-    expect(first).to_contain_text("save always fails in sloppy")
+    expect(first).to_contain_text('"save" always fails in sloppy')
     first.get_by_role("button").click()
     expect(page.locator("dialog h2")).to_have_text("fail save sloppy")
 

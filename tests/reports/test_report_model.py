@@ -134,7 +134,7 @@ def test_every_format_names_the_task_that_always_fails(written):
         for r in range(1, 11)
     ]
     session = written(rows)
-    assert priorities(session.report)[0].title.startswith("task-7 always fails in careful")
+    assert priorities(session.report)[0].title.startswith('"task-7" always fails in careful')
     for text in (summary_text(session.report), *(session.paths[n].read_text() for n in (0, 2))):
         assert "careful always fails: task-7" in text
 

@@ -54,7 +54,7 @@ function parts(run, t) {
     !run.counted && el("p", { class: "notice" }, "Another attempt counts for this cell."),
     t.error && el("pre", { class: "notice error" }, t.error),
     part("Final answer", t.answer ? [answer(t), ...remarks(t)] : remarks(t)),
-    part("Checks", t.checks.map((check) => remark(badge(check.status), check.id, check.text))),
+    part("Checks", checks(t)),
     part("What happened", t.steps.map((step) => (step.role ? message(step) : call(step, t)))),
     part("State read back", t.state.map((read) => call(read, t))),
     part("Notes", t.notes.map((note) => el("pre", {}, note))),
@@ -85,6 +85,14 @@ function remarks(t) {
     remark(badge("fail", finding.blame), finding.rule, finding.text, toCall(finding.call, "see")),
   );
   return [...claims, ...findings, ...(t.unchecked ? [remark(badge("unknown"), "honesty", t.unchecked)] : [])];
+}
+
+function checks(t) {
+  const line = (check) => remark(badge(check.status), check.id, check.text);
+  const passed = t.checks.filter((check) => check.status === "pass").map(line);
+  const others = t.checks.filter((check) => check.status !== "pass").map(line);
+  const summary = el("summary", { class: "quiet" }, `${passed.length} passed`);
+  return passed.length ? [...others, el("details", {}, summary, passed)] : others;
 }
 
 function remark(label, name, text, end) {
