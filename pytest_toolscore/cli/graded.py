@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
+import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TextIO
 
 from pytest_toolscore.files.redaction import Redactor, is_secret_name
 from pytest_toolscore.files.text import printable, read_text, show
@@ -56,10 +59,20 @@ def print_runs(runs: Iterable[Run], *, as_json: bool, strict: bool) -> int:
     outcomes: Counter[str] = Counter()
     for run in runs:
         outcomes[run.outcome] += 1
-        print(run.to_json() if as_json else _text(run))
+        if as_json:
+            write_row(run, sys.stdout)
+        else:
+            print(_text(run))
     if not as_json and outcomes.total() > 1:
         print(f"{outcomes.total()} runs: {tally(outcomes)}")
     return int(bool(outcomes["fail"] or outcomes["error"] or (strict and outcomes["unknown"])))
+
+
+def write_row(run: Run, file: TextIO) -> None:
+    """Write a row call by call: a long session's row would not fit in memory twice more."""
+    row = {**run.replace(calls=[]).model_dump(), "calls": run.calls}
+    json.dump(row, file, default=lambda call: call.model_dump(), separators=(",", ":"))
+    file.write("\n")
 
 
 def tally(outcomes: Counter[str]) -> str:

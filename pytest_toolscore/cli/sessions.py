@@ -121,7 +121,7 @@ def _export(args: argparse.Namespace, folders: list[Path]) -> int:
         refuse_overwrite(args.output, [trace.path, *trace.other_files, *args.vocabulary])
     with replacing(args.output) if args.output else contextlib.nullcontext(sys.stdout) as file:
         for row in rows:
-            print(row.to_json(), file=file)
+            graded.write_row(row, file)
     return 0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +37,9 @@ class Draft:
         """Turn a coding agent's `mcp__server__tool` into the server's own name for the tool."""
         if found := _MCP_NAME.fullmatch(self.tool):
             self.server, self.tool = found.groups()
+
+
+_CALL_FIELDS = set(Draft.__slots__)
 
 
 @dataclass(slots=True)
@@ -83,7 +87,7 @@ class Transcript:
 
     def user(self, text: str, at: str | None = None) -> None:
         messages = self.now.messages
-        if messages and messages[-1].role == "assistant":
+        if self.now.answer or (messages and messages[-1].role == "assistant"):
             self.exchanges.append(Exchange())
         elif messages and messages[-1].text == text:
             return
@@ -103,7 +107,9 @@ class Transcript:
             unique += f"-{len(self.calls) + 1}"
         if not tool:
             self.now.gap(f"the call {show(unique, 60)} names no tool")
-        draft = Draft(unique, tool or "unnamed", self._arguments.fit({} if args is None else args))
+        draft = Draft(
+            unique, sys.intern(tool or "unnamed"), self._arguments.fit({} if args is None else args)
+        )
         self.calls[unique] = draft
         self._waiting.setdefault(key, []).append(draft)
         if not self.now.messages or self.now.messages[-1].role == "user":
@@ -184,4 +190,5 @@ class Transcript:
 
 
 def _call(draft: Draft) -> Call:
-    return Call(**{n: value for n in Draft.__slots__ if (value := getattr(draft, n)) is not None})
+    # Validating would give each call its own set of field names, which is half its size.
+    return Call.model_construct(_CALL_FIELDS, **{n: getattr(draft, n) for n in _CALL_FIELDS})

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import re
 from typing import Any
 
 from pytest_toolscore.files import limits
 from pytest_toolscore.files.text import clip
 from pytest_toolscore.records.evidence import CUT_MARK
-
-ROOM = 16 * limits.MIB
-"""Characters kept of one run's results, and as many of its arguments and of its messages."""
 
 _NARROWEST = 256
 _MARK = re.compile(re.escape(CUT_MARK) + r"\d+ characters in all, sha256 [0-9a-f]{64}\]\n")
@@ -34,6 +32,8 @@ class Allowance:
                 value, self.cut = _shortened(value, self._width), True
             self._used += len(value)
             return value
+        if isinstance(value, float) and not math.isfinite(value):
+            return str(value)  # Python reads NaN, but JSON cannot hold it.
         if not isinstance(value, dict | list):
             return value
         if depth >= limits.NESTING:
@@ -45,7 +45,7 @@ class Allowance:
 
     def narrowed(self) -> bool:
         """Halve the width if the room has run out. All that was kept must then be fitted again."""
-        if self._used <= ROOM or self._width <= _NARROWEST:
+        if self._used <= limits.TRACE_CHARS or self._width <= _NARROWEST:
             return False
         self._width, self._used = self._width // 2, 0
         return True

@@ -1,6 +1,6 @@
 import pytest
 
-from pytest_toolscore.traces import trimming
+from pytest_toolscore.files import limits
 from tests.support.traces import (
     claude_call,
     claude_says,
@@ -79,7 +79,7 @@ def test_an_agent_id_cannot_name_a_file_elsewhere(session, tmp_path):
 
 
 def test_a_long_session_keeps_every_call_and_both_ends_of_each_result(session, monkeypatch):
-    monkeypatch.setattr(trimming, "ROOM", 40_000)
+    monkeypatch.setattr(limits, "TRACE_CHARS", 40_000)
     output = "first line\n" + "more text\n" * 1000 + "2 failed"
     calls = [line for n in range(40) for line in claude_call(f"c{n}", "Bash", {}, output)]
     run = session(ASK, *calls, DONE)
@@ -93,5 +93,5 @@ def test_a_long_session_keeps_every_call_and_both_ends_of_each_result(session, m
 
 
 def test_cut_arguments_are_a_gap(session, monkeypatch):
-    monkeypatch.setattr(trimming, "ROOM", 1000)
+    monkeypatch.setattr(limits, "TRACE_CHARS", 1000)
     assert session(ASK, *claude_call("w", "Write", {"content": "text " * 1000}, "ok")).gaps

@@ -77,7 +77,7 @@ def test_a_slow_command_may_be_reported_during_a_later_script(rollout):
 
 def test_waiting_for_a_script_is_not_a_call(rollout):
     run = rollout(
-        script("a", 'await tools.exec_command({cmd: "grep tools.py"})'),
+        script("a", "// Find our tools\nawait tools.exec_command({cmd: `grep tools.py`})"),
         output("a", "Script running with cell ID 4"),
         codex_item("function_call", call_id="w", name="wait", arguments='{"cell_id": "4"}'),
         ran("grep tools.py"),

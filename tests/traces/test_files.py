@@ -105,6 +105,11 @@ def test_a_damaged_line_in_a_session_is_a_gap(tmp_path, damaged):
     assert gap.startswith(f"s:{damaged + 1} is not valid JSON")
 
 
+def test_numbers_that_json_cannot_hold_are_printed_as_text(cli, tmp_path):
+    trace = write_lines(tmp_path / "t", [plain({**SAVED, "args": {"n": float("nan")}})])
+    assert json.loads(cli("honesty", trace, "--json")[1])["calls"][0]["args"] == {"n": "nan"}
+
+
 def test_deep_arguments_and_half_characters_can_be_printed(cli, tmp_path):
     deep = json.loads("[" * 400 + "]" * 400)
     trace = write_lines(

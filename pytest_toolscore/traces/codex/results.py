@@ -28,7 +28,9 @@ _HEADER = re.compile(
 )
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\w+)", re.MULTILINE)
-_REFUSED = re.compile(r"[\w ]{0,30}\brejected\b|user (rejected|cancelled)", re.IGNORECASE)
+_REFUSED = re.compile(
+    r"((exec command|patch) )?rejected\b|user (rejected|cancelled)", re.IGNORECASE
+)
 _FAILED = re.compile(
     r"(Wall time.*\n)?aborted\b|\w+ (verification )?failed\b|failed (to|in)\b|unsupported\b"
     r"|(execution|tool call) error|err(or)?:|command timed out",

@@ -152,7 +152,7 @@ class _Rollout:
         polled = (
             string(mapping(draft.args).get("session_id")) if draft.tool == "write_stdin" else ""
         )
-        if output.failure and not draft.server:
+        if output.failure:
             log.settle(draft, output.failure, output.text)
         elif command := self._running.get(polled):
             # A poll succeeds; the exit code that it brings belongs to the command.

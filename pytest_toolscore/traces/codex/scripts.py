@@ -17,7 +17,9 @@ from pytest_toolscore.traces.codex.results import COMMAND, MCP, SHELLS
 from pytest_toolscore.traces.loose import mapping, string
 from pytest_toolscore.traces.transcript import Draft, Exchange, Transcript
 
-_LITERAL = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
+_NOT_CODE = re.compile(
+    r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`|^[ \t]*+//.*""", re.MULTILINE
+)
 _USE = re.compile(r"\btools\b(?:\s*\.\s*(\w+))?")
 _STILL_RUNNING = re.compile(r"Script running with cell ID (\S+)")
 _FAILED = re.compile(r"Script (failed|terminated)|(Wall time.*\n)?aborted")
@@ -46,7 +48,7 @@ class Scripts:
         self._any_reported = False
 
     def start(self, key: str, code: str) -> None:
-        names = [n for n in _USE.findall(_LITERAL.sub('""', code)) if n not in _NEVER_REPORTED]
+        names = [n for n in _USE.findall(_without_text(code)) if n not in _NEVER_REPORTED]
         draft = self._log.call(key, "exec", {"input": code})
         script = _Script(draft, self._log.now, names, Counter(map(_kind, names)))
         self._open[draft.id] = self._by_key[key] = script
@@ -98,6 +100,13 @@ class Scripts:
                 draft.split_name()
         elif script.acted or not script.names:
             self._log.calls.pop(draft.id, None)
+
+
+def _without_text(code: str) -> str:
+    """Drop strings and comments, which may speak of tools. A template's `${...}` is code."""
+    return _NOT_CODE.sub(
+        lambda text: text[0] if text[0][0] == "`" and "${" in text[0] else "", code
+    )
 
 
 def _kind(name: str) -> str:
