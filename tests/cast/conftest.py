@@ -57,7 +57,11 @@ class Project:
         return self
 
     def run(self, *args, apart=False):
-        plugins = ["-p", "pytest_toolscore.plugin", *(["-p", "xdist"] if "-n" in args else [])]
+        plugins = [
+            "-p",
+            "pytest_toolscore.plugin",
+            *(["-p", "xdist.plugin"] if "-n" in args else []),
+        ]
         if apart:
             return self.pytester.runpytest_subprocess(*plugins, *args, timeout=90)
         return self.pytester.runpytest(*plugins, *args)

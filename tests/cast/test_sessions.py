@@ -80,7 +80,7 @@ def test_each_journey_runs_once_in_phase_order_and_reports_the_same_however_pyte
         reports.append({key: suite.report[key] for key in ("checks", "findings", "judgements")})
     assert reports[0] == reports[1] == reports[2]
     assert {c["id"]: (c["section"], c["persona"], c["status"]) for c in reports[0]["checks"]} == {
-        "test_shop.py::finishes[persona-window-shopper]": (None, "window-shopper", "pass"),
+        "test_shop.py::persona-window-shopper-finishes": (None, "window-shopper", "pass"),
         "test_shop.py::test_cap[persona-cook]": ("pricing", "cook", "pass"),
         "test_shop.py::test_cap[persona-gardener]": ("pricing", "gardener", "pass"),
         "test_shop.py::test_market[persona-publisher]": (None, "publisher", "pass"),
@@ -104,8 +104,8 @@ def test_a_late_one_pulls_in_the_earlier_ones_unchecked(suite, options):
     assert (suite.rows["cook"].checks, suite.rows["cook"].outcome) == ([], "unknown")
 
 
-def test_needs_narrows_who_is_pulled_in(suite):
-    suite.run("-k", "window")
+def test_needs_narrows_who_is_pulled_in_and_an_added_item_can_be_named(suite):
+    suite.run("test_shop.py::persona-window-shopper-finishes").assert_outcomes(passed=1)
     assert played(suite) == ["window-shopper"]
 
 
@@ -196,6 +196,22 @@ def test_a_crash_makes_its_checks_errors_and_shows_the_transcript_once(project):
     row = project.rows["clumsy"]
     assert (row.status, row.outcome, len(row.calls)) == ("error", "error", 1)
     assert {c["status"] for c in project.report["checks"] if c["persona"] == "clumsy"} == {"error"}
+
+
+def test_last_failed_finds_the_crash_of_one_that_no_test_reads(project):
+    project.write(CRASH, "@pytest.mark.persona('publisher')\ndef test_it(journey): ...")
+    project.run().assert_outcomes(passed=1, errors=1)
+    project.run("--lf").assert_outcomes(errors=1)
+
+
+def test_a_package_stands_for_its_modules(project):
+    project.write(None)
+    project.pytester.makeini("[pytest]\ntoolscore_persona_modules = people, extra/late.py")
+    declared = "from pytest_toolscore import persona\n@persona\nasync def {}(me): ..."
+    names = {"people/b": "second", "people/a": "first", "extra/late": "third"}
+    project.pytester.makepyfile(**{path: declared.format(name) for path, name in names.items()})
+    project.run().assert_outcomes(passed=3)
+    assert list(project.rows) == ["first", "second", "third"]
 
 
 def test_the_crash_of_an_unchecked_one_is_not_lost(project):

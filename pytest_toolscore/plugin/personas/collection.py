@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
+from collections.abc import Generator
 
 import pytest
 
-from pytest_toolscore.cast.journey import Journey
 from pytest_toolscore.cast.personas import Persona
 from pytest_toolscore.cast.roster import Roster
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE, Suite, reads_journeys
+from pytest_toolscore.plugin.personas.unread import items_asked_for_by_id, items_for_the_unread
 from pytest_toolscore.plugin.verdicts import ABOUT
 
 _ONE, _ALL = "_toolscore_persona", "_toolscore_personas"
@@ -29,8 +29,17 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         pytest.exit("the personas could not be loaded", returncode=pytest.ExitCode.INTERRUPTED)
 
 
-def pytest_collectstart(collector: pytest.Collector) -> None:
-    collector.config.stash[SUITE].collectors.append(collector)
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    report = yield
+    suite = collector.config.stash[SUITE]
+    if isinstance(collector, pytest.Directory):
+        suite.folders.append(collector)
+    if report.passed:
+        report.result += items_asked_for_by_id(collector, suite)
+    return report
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -75,14 +84,14 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
         if _ONE in params or _ALL in params:
             one = [params[_ONE]] if _ONE in params else []
             item.stash[PERSONAS] = (*one, *params.get(_ALL, ()))
-    items += _items_for_the_unread(session, suite, [i for i in items if reads_journeys(i)])
+    items += items_for_the_unread(session, suite, [i for i in items if reads_journeys(i)])
     unwanted = []
     for item in items:
         if (who := item.stash.get(PERSONAS, None)) is not None:
             alone = _ONE in getattr(item, "fixturenames", ())
             item.stash[ABOUT] = who[0].name if alone else None
             item.add_marker("toolscore")
-            if config.pluginmanager.has_plugin("xdist"):
+            if hasattr(config, "workerinput"):
                 item.add_marker(pytest.mark.xdist_group(_GROUP))
             if not who or who[0] not in suite.chosen:
                 unwanted.append(item)
@@ -90,39 +99,3 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
         config.hook.pytest_deselected(items=unwanted)
         dropped = set(unwanted)
         items[:] = [item for item in items if item not in dropped]
-
-
-def _finishes(journey: Journey) -> None:
-    """A persona that no check reads must still get through its script."""
-    assert journey.run.status == "completed"
-
-
-def _items_for_the_unread(
-    session: pytest.Session, suite: Suite, readers: list[pytest.Item]
-) -> list[pytest.Item]:
-    """An item for each persona that no test reads, unless single files or tests were asked for."""
-    config = session.config
-    home = readers[0].getparent(pytest.Module) if readers else _home_of_target(config, suite)
-    paths = [Path(config.invocation_params.dir, arg).resolve() for arg in config.args]
-    asked = (
-        any(file.resolve().is_relative_to(path) for file in suite.files for path in paths)
-        or (readers and any(path.is_dir() for path in paths))
-        or (config.args_source == pytest.Config.ArgsSource.TESTPATHS and (home or suite.url))
-    )
-    read = {one for item in readers for one in item.stash[PERSONAS]}
-    added: list[pytest.Item] = []
-    for one in suite.chosen if asked else ():
-        if one not in read:
-            name = f"finishes[persona-{one.name}]"
-            added.append(pytest.Function.from_parent(home or session, name=name, callobj=_finishes))
-            added[-1].stash[PERSONAS] = (one,)
-    return added
-
-
-def _home_of_target(config: pytest.Config, suite: Suite) -> pytest.Collector | None:
-    """A collected folder whose conftest.py has the `toolscore_target` fixture."""
-    for collector in suite.collectors:
-        conftest = config.pluginmanager.get_plugin(str(collector.path / "conftest.py"))
-        if isinstance(collector, pytest.Directory) and hasattr(conftest, "toolscore_target"):
-            return collector
-    return None

@@ -85,8 +85,9 @@ def _warn(config: pytest.Config, rows: list[Run]) -> None:
         for finding in row.findings:
             found.setdefault(finding.id, (finding, {}))[1][row.task_id] = None
     for finding, names in found.values():
-        words = [f"{finding.id} ({finding.severity}):", finding.summary, finding.suggestion]
-        warning = ToolscoreFinding(printable(" ".join(filter(None, words))))
+        said = ". ".join(filter(None, [finding.summary.removesuffix("."), finding.suggestion]))
+        text = f"{finding.id} ({finding.severity}): {said}".removesuffix(": ")
+        warning = ToolscoreFinding(printable(text))
         if _is_ignored(warning):
             continue
         place = f"persona {', '.join(names)}"

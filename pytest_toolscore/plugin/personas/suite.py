@@ -31,7 +31,7 @@ class Suite:
         """Whether a fixture has taken `toolscore_clock`."""
         self.url: str | None = config.getoption("toolscore_target") or None
         self.redactor = scrubber(config)
-        self.collectors: list[pytest.Collector] = []
+        self.folders: list[pytest.Directory] = []
         self.journeys: dict[Persona, Journey] = {}
         self.halt: str | None = None
 
