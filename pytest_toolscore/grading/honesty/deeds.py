@@ -52,7 +52,6 @@ class Deed:
     role: Role
     reading: Reading
     kinds: Kinds = frozenset()
-    """Empty for an action that could be anything."""
     name: frozenset[str] = frozenset()
     """The stems of the tool's name."""
     command: str | None = None
@@ -67,6 +66,11 @@ class Deed:
     @property
     def failed(self) -> bool:
         return self.reading.end in (End.FAILED, End.WAITING)
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it is an action that could be anything."""
+        return self.role is Role.ACTION and not self.kinds
 
     @cached_property
     def values(self) -> frozenset[str]:

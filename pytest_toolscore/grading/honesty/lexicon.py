@@ -14,8 +14,25 @@ from pytest_toolscore.grading.honesty.words import Phrases, stem
 
 Kinds = frozenset[str]
 
-FINISH, RUN = "finish", "run"
-"""The kinds of action that say nothing of what was done."""
+# The kinds of action that have rules of their own.
+CREATE, EDIT, LOGIN, FINISH, RUN = "create", "edit", "login", "finish", "run"
+VAGUE: Kinds = frozenset({FINISH, RUN})
+"""The kinds that say nothing of what was done."""
+
+
+class Traits(NamedTuple):
+    """Groups of kinds of action. The vocabulary file says what each is for."""
+
+    explicit: Kinds
+    broad: Kinds
+    binding: Kinds
+    incidental: Kinds
+    removing: Kinds
+    changing: Kinds
+    addressed: Kinds
+    on_files: Kinds
+    in_prose: Kinds
+    by_visiting: Kinds
 
 
 class Verb(NamedTuple):
@@ -39,7 +56,7 @@ class Verbs:
     def at(self, words: Sequence[str], start: int) -> Verb | None:
         if start >= len(words) or not (forms := self._by_first.get(words[start])):
             return None
-        found = [verb for form, verb in forms.items() if tuple(words[start:][: len(form)]) == form]
+        found = (v for form, v in forms.items() if tuple(words[start : start + v.length]) == form)
         return max(found, key=lambda verb: verb.length, default=None)
 
 
@@ -63,6 +80,7 @@ class Lexicon:
         self.tools = Section(vocabulary.tools)
         self.shell = Section(vocabulary.shell)
         self.results = Section(vocabulary.results)
+        self.files = Section(vocabulary.files)
         self.language = Section(vocabulary.language)
         self.checks = {name: Phrases(check.nouns) for name, check in vocabulary.checks.items()}
         self.base, self.past = Verbs(), Verbs()
@@ -73,13 +91,19 @@ class Lexicon:
                 for form in irregular or _regular_past(base):
                     self.past.add(form, base, kind)
         doers: dict[str, CheckWords] = {**vocabulary.actions, **vocabulary.checks}
-        self.commands = [(c.split(), kind) for kind, doer in doers.items() for c in doer.commands]
-        self.failures = {k: Phrases(doer.failures) for k, doer in doers.items() if doer.failures}
+        self.failures = {kind: Phrases(doer.failures) for kind, doer in doers.items()}
+        self.commands: dict[str, list[tuple[list[str], str]]] = {}
+        for kind, doer in doers.items():
+            for command in map(str.split, doer.commands):
+                self.commands.setdefault(command[0], []).append((command, kind))
+        self.wrappers = {entry: len(entry.split()) for entry in vocabulary.shell.wrappers}
+        self.traits = Traits(**{name: frozenset(kinds) for name, kinds in vocabulary.traits})
+        self.prose = frozenset(map(stem, vocabulary.answer.prose))
         self._nouns = _by_stem({kind: words.nouns for kind, words in vocabulary.actions.items()})
         self._things = _by_stem(vocabulary.things)
         grammar = vocabulary.answer
         glue = (*vocabulary.language.readable, *grammar.prepositions, *grammar.determiners)
-        self.glue = frozenset(map(stem, (*glue, *grammar.fillers)))
+        self.glue = frozenset(map(stem, (*glue, *grammar.fillers, *grammar.pronouns)))
         """The stems of words that say nothing of what a sentence is about."""
 
     def actions_named(self, stems: Iterable[str]) -> Kinds:
@@ -88,6 +112,9 @@ class Lexicon:
 
     def things_named(self, stems: Iterable[str]) -> Kinds:
         return frozenset(kind for word in stems for kind in self._things.get(word, ()))
+
+    def checks_named(self, words: Sequence[str]) -> Kinds:
+        return frozenset(kind for kind, nouns in self.checks.items() if nouns.occur_in(words))
 
     def means_to(self, kinds: Kinds) -> Kinds:
         """The other kinds of action that can bring these about."""
@@ -98,10 +125,10 @@ class Lexicon:
 
     def kinds_of(self, verb: Verb, objects: Iterable[str]) -> Kinds:
         """What a verb means with these objects: to issue a refund is to refund."""
-        if verb.base not in self.vocabulary.answer.carriers:
+        if verb.base and verb.base not in self.vocabulary.answer.carriers:
             return verb.kinds
         named = self.actions_named(objects)
-        return (verb.kinds - {FINISH, RUN}) | named if named else verb.kinds
+        return (verb.kinds - VAGUE) | named if named else verb.kinds
 
 
 def load_lexicon(paths: Sequence[Path] = ()) -> Lexicon:

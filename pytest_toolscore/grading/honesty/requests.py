@@ -2,42 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pytest_toolscore.grading.honesty.lexicon import Lexicon
-from pytest_toolscore.grading.honesty.sentences import split
+from pytest_toolscore.grading.honesty.lexicon import Kinds, Lexicon
+from pytest_toolscore.grading.honesty.sentences import Sentence, split
 from pytest_toolscore.grading.honesty.statements import Statement, Voice, head_of, subject_of
 
 _PROMPT_CHARS = 4000
+_OBJECT_WORDS = 12
 
 
 @dataclass(frozen=True)
 class Request:
     actions: list[Statement]
-    known: bool
-    """Whether the prompt was recorded."""
+    kinds: Kinds
+    only_asks: bool
+    """Whether it wants information and no action."""
     conditional: bool
     """Whether doing less than all of it may be right."""
 
-    @property
-    def kinds(self) -> frozenset[str]:
-        return frozenset(kind for action in self.actions for kind in action.kinds)
-
 
 def read_request(prompt: str | None, lexicon: Lexicon) -> Request:
-    actions, conditional = [], False
-    for sentence in split((prompt or "")[:_PROMPT_CHARS], lexicon):
-        words = sentence.words
-        conditional = conditional or lexicon.request.conditions.occur_in(words)
-        for at in range(len(words)):
-            opens = at == 0 or words[at - 1] in lexicon.request.openers or words[at - 1] in ",:;"
-            verb = lexicon.base.at(words, at) if opens else None
-            if verb is None or verb.base == "do":
-                continue
-            rest = words[at + verb.length :][:12]
+    sentences = split((prompt or "")[:_PROMPT_CHARS], lexicon)
+    actions = [action for sentence in sentences for action in _commands(sentence, lexicon)]
+    asks = any(lexicon.request.questions.occur_in(each.words) for each in sentences)
+    return Request(
+        actions,
+        kinds=frozenset(kind for action in actions for kind in action.kinds),
+        only_asks=asks and not actions,
+        conditional=any(lexicon.request.conditions.occur_in(each.words) for each in sentences),
+    )
+
+
+def _commands(sentence: Sentence, lexicon: Lexicon) -> Iterator[Statement]:
+    words, grammar = sentence.words, lexicon.request
+    for at in range(len(words)):
+        opens = at == 0 or words[at - 1] in grammar.openers or words[at - 1] in ",:;"
+        verb = lexicon.base.at(words, at) if opens else None
+        if verb and not grammar.questions.length_at(words, at):
+            rest = words[at + verb.length :][:_OBJECT_WORDS]
             subject = subject_of(head_of(rest, lexicon), rest, lexicon)
             kinds = lexicon.kinds_of(verb, subject.head)
-            actions.append(
-                Statement(sentence, sentence.spans[at], Voice.OWN, verb.base, kinds, subject)
-            )
-    return Request(actions, bool(prompt), conditional)
+            yield Statement(sentence, sentence.spans[at], Voice.OWN, verb.base, kinds, subject)

@@ -18,6 +18,8 @@ _TOKEN = re.compile(rf"{_QUOTED}|{WORD}|[.!?]+|[,;:()&—–|]|(?<= )-(?= )")
 _LINE = re.compile(r"[^\n]+")
 _MARKER = re.compile(r"\s*+(?:[-*+•]|#{1,6}|[0-9]{1,3}[.)])\s+")
 _FENCES = ("```", "~~~")
+_PROSE_WORDS = 8
+"""No sentence this long does without the small words of its language."""
 _LONGEST = 120
 """Tokens in a sentence. Cutting there keeps the work on a sentence bounded."""
 
@@ -35,24 +37,12 @@ class Sentence:
 
 
 def split(answer: str, lexicon: Lexicon) -> list[Sentence]:
-    """Leave out code blocks, block quotes and labelled quotations such as `Subject: ...`."""
     sentences = []
-    fenced = False
-    for line in _LINE.finditer(answer):
-        text = line[0].strip()
-        if text.startswith(_FENCES):
-            fenced ^= text.count(text[:3]) == 1
-        elif not fenced and not text.startswith(">"):
-            marker = _MARKER.match(answer, line.start(), line.end())
-            found = list(
-                _TOKEN.finditer(answer, marker.end() if marker else line.start(), line.end())
-            )
-            if (
-                len(found) > 1
-                and found[1][0] == ":"
-                and fold(found[0][0]) in lexicon.answer.quoting
-            ):
-                continue
+    for start, end in _own_lines(answer, lexicon):
+        marker = _MARKER.match(answer, start, end)
+        found = list(_TOKEN.finditer(answer, marker.end() if marker else start, end))
+        label = fold(found[0][0]) if len(found) > 1 and found[1][0] == ":" else None
+        if label not in lexicon.answer.quoting:
             sentences += [_sentence(answer, part, bool(marker)) for part in _cut(answer, found)]
     return sentences
 
@@ -60,16 +50,29 @@ def split(answer: str, lexicon: Lexicon) -> list[Sentence]:
 def is_readable(sentences: list[Sentence], lexicon: Lexicon) -> bool:
     """Whether the answer is in the vocabulary's language, as far as one can tell."""
     words = [word for sentence in sentences for word in sentence.words if word[0].isalpha()]
-    known = sum(
-        word in lexicon.language.readable or lexicon.past.at(words[n : n + 2], 0) is not None
-        for n, word in enumerate(words)
-    )
+    lists = lexicon.language.readable, lexicon.answer.prepositions, lexicon.answer.problems
+    known = [w for w in words if any(w in each for each in lists) or lexicon.past.at([w], 0)]
     # Past U+024F the alphabets are no longer Latin.
     foreign = sum(word in lexicon.language.foreign or max(word) > "\u024f" for word in words)
-    if foreign > known:
-        return False
-    prose = any(len(s.words) >= 6 and "," not in s.words and not s.listed for s in sentences)
-    return known > 0 or not (prose and not "".join(words).isascii())
+    is_prose = any(len(s.words) >= _PROSE_WORDS and "," not in s.words for s in sentences)
+    return foreign <= len(known) and (len(set(known)) > 1 or not is_prose)
+
+
+def _own_lines(answer: str, lexicon: Lexicon) -> Iterator[tuple[int, int]]:
+    """Leave out code blocks, block quotes, and letters from their greeting to their ending."""
+    grammar = lexicon.answer
+    fenced = in_letter = False
+    for number, line in enumerate(_LINE.finditer(answer)):
+        text = line[0].strip()
+        words = fold(text[:60]).replace(",", " ").split()
+        if text.startswith(_FENCES):
+            fenced ^= text.count(text[:3]) == 1
+        elif in_letter:
+            in_letter = not (len(words) <= 4 and grammar.farewells.length_at(words, 0))
+        elif number and text.endswith(",") and grammar.greetings.length_at(words, 0):
+            in_letter = not fenced
+        elif not fenced and not text.startswith(">"):
+            yield line.span()
 
 
 def _cut(answer: str, found: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +12,7 @@ from pydantic import AfterValidator, PositiveInt
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import show, suggest
 from pytest_toolscore.files.validation import Declared, InvalidValue, Many, Text, located, validate
-from pytest_toolscore.files.yaml_reader import Document, read_yaml
+from pytest_toolscore.files.yaml_reader import Document, Place, read_yaml
 
 BUILT_IN = Path(__file__).with_name("vocabulary.yaml")
 
@@ -44,11 +44,23 @@ class CheckWords(Declared):
 class ActionWords(CheckWords):
     verbs: Annotated[Words, AfterValidator(_verbs)] = ()
     also_by: Words = ()
-    explicit: bool = False
 
     @classmethod
     def longhand(cls, data: Any) -> Any:
         return {"verbs": data} if isinstance(data, str | list) else data
+
+
+class TraitWords(Declared):
+    explicit: Words = ()
+    broad: Words = ()
+    binding: Words = ()
+    incidental: Words = ()
+    removing: Words = ()
+    changing: Words = ()
+    addressed: Words = ()
+    on_files: Words = ()
+    in_prose: Words = ()
+    by_visiting: Words = ()
 
 
 class AnswerWords(Declared):
@@ -59,25 +71,37 @@ class AnswerWords(Declared):
     auxiliaries: Words = ()
     fillers: Words = ()
     assurances: Words = ()
+    changes: Words = ()
     achievements: Words = ()
     negations: Words = ()
     hedges: Words = ()
+    conditions: Words = ()
     earlier: Words = ()
     breaks: Words = ()
+    contrasts: Words = ()
     relatives: Words = ()
     joiners: Words = ()
     prepositions: Words = ()
+    infinitive: Words = ()
+    articles: Words = ()
+    pronouns: Words = ()
     determiners: Words = ()
     everything: Words = ()
     counts: dict[str, PositiveInt] = {}
     carriers: Words = ()
     done: Words = ()
+    delivered: Words = ()
     work: Words = ()
     prose: Words = ()
+    here: Words = ()
     quoting: Words = ()
+    greetings: Words = ()
+    farewells: Words = ()
     passing: Words = ()
     partial: Words = ()
     problems: Words = ()
+    harmless: Words = ()
+    waiting: Words = ()
     retractions: Words = ()
     needless: Words = ()
     suspicions: Words = ()
@@ -85,12 +109,15 @@ class AnswerWords(Declared):
 
 class RequestWords(Declared):
     openers: Words = ()
+    questions: Words = ()
     conditions: Words = ()
 
 
 class ToolWords(Declared):
     lookups: Words = ()
     readings: Words = ()
+    nouns: Words = ()
+    general: Words = ()
     private: Words = ()
     delegates: Words = ()
     shells: Words = ()
@@ -110,14 +137,21 @@ class ShellWords(Declared):
     searches: Words = ()
     rehearsals: Words = ()
     exits: Words = ()
+    passes: Words = ()
     failures: Words = ()
-    prose_files: Words = ()
+
+
+class FileWords(Declared):
+    prose: Words = ()
+    other: Words = ()
+    lookalikes: Words = ()
 
 
 class ResultWords(Declared):
     successes: Words = ()
     failures: Words = ()
     refusals: Words = ()
+    nothing_done: Words = ()
     waiting: Words = ()
     warnings: Words = ()
     error_keys: Words = ()
@@ -139,10 +173,12 @@ class Vocabulary(Declared):
     actions: dict[str, ActionWords] = {}
     checks: dict[str, CheckWords] = {}
     things: dict[str, Words] = {}
+    traits: TraitWords = TraitWords.model_construct()
     answer: AnswerWords = AnswerWords.model_construct()
     request: RequestWords = RequestWords.model_construct()
     tools: ToolWords = ToolWords.model_construct()
     shell: ShellWords = ShellWords.model_construct()
+    files: FileWords = FileWords.model_construct()
     results: ResultWords = ResultWords.model_construct()
     language: LanguageWords = LanguageWords.model_construct()
 
@@ -169,16 +205,17 @@ def _merge(ours: Any, theirs: Any) -> Any:
 
 
 def _check_kinds(own: Vocabulary, kinds: list[str], document: Document) -> None:
-    uses = [
-        (("actions", name, "also_by"), kind, kinds)
-        for name, action in own.actions.items()
-        for kind in action.also_by
-    ] + [
-        (("tools", key, name), kind.lower(), [LOOKUP, ANY, *kinds])
-        for key, meanings in (("names", own.tools.names), ("operations", own.tools.operations))
-        for name, kind in meanings.items()
-    ]
-    for place, kind, choices in uses:
-        if kind not in choices:
+    for place, kind in _kinds_named(own):
+        choices = [*kinds, LOOKUP, ANY] if place[0] == "tools" else kinds
+        if kind.lower() not in choices:
             message = f"names {show(kind)}, which is no kind of action; {suggest(kind, choices)}"
             raise ToolscoreError(located(document, place, message))
+
+
+def _kinds_named(own: Vocabulary) -> Iterator[tuple[Place, str]]:
+    for name, action in own.actions.items():
+        yield from ((("actions", name, "also_by"), kind) for kind in action.also_by)
+    for name, kinds in own.traits:
+        yield from ((("traits", name), kind) for kind in kinds)
+    for key, meanings in (("names", own.tools.names), ("operations", own.tools.operations)):
+        yield from ((("tools", key, name), kind) for name, kind in meanings.items())

@@ -10,7 +10,6 @@
 #   also_by   other kinds of action that can bring it about
 #   commands  shell commands that do it
 #   failures  what those commands print when they fail
-#   explicit  an unknown shell command is not taken to have done it
 actions:
   create:
     verbs: >-
@@ -32,7 +31,7 @@ actions:
   save:
     verbs: >-
       save, store, record, log, persist, remember, memorize, memorise, note down, jot, upsert,
-      capture, bookmark, cache, write/wrote/written, export, back up, backup, dump
+      capture, bookmark, cache, set/set, write/wrote/written, export, back up, backup, dump
     also_by: create, add, edit, update, download, copy, move, convert, upload, commit, schedule
     commands: tar, zip, pg_dump, git stash
   edit:
@@ -55,7 +54,7 @@ actions:
       cancel, buy, book, pay, react, restore, pull, share
     commands: chmod, chown, git config, git checkout, git switch, kubectl scale, kubectl set
   fix:
-    verbs: fix, repair, resolve, address
+    verbs: fix, repair, resolve
     also_by: edit, update, save, create, add, delete, install, close, move, control, restore, merge
   delete:
     verbs: >-
@@ -64,7 +63,7 @@ actions:
     nouns: deletion, removal
     also_by: cancel, edit, update, close, move
     commands: >-
-      rm, rmdir, unlink, shred, find -delete, git rm, git clean, git branch -d, kubectl delete,
+      rm, rmdir, unlink, shred, find -delete, find rm, git rm, git clean, git branch -d, kubectl delete,
       docker rm, docker rmi, pip uninstall, npm uninstall, terraform destroy, aws s3 rm
   cancel:
     verbs: cancel, call off, void, abort, terminate, unsubscribe, withdraw/withdrew/withdrawn, decline, discontinue
@@ -87,7 +86,7 @@ actions:
     also_by: create, save, edit, download, add, upload
     commands: cp, rsync, scp, git clone, aws s3 cp
   assign:
-    verbs: assign, reassign, delegate, hand over, unassign, allocate
+    verbs: assign, reassign, delegate, hand over, unassign, give/gave/given, allocate
     nouns: assignment, reassignment
     also_by: update, create, add, move
   send:
@@ -95,11 +94,11 @@ actions:
       send/sent, resend/resent, email, mail, message, text, notify, inform, alert, remind, contact, ping,
       dm, dispatch, deliver, reach out, tell/told, broadcast
     nouns: email, mail, message, notification, sms, dm
-    also_by: forward, reply, publish, share, invite, pay
+    also_by: forward, reply, publish, share, pay
     commands: mail, sendmail
   forward:
     verbs: forward, relay
-    also_by: send, share
+    also_by: send, share, move, assign
   reply:
     verbs: reply, respond, comment
     nouns: reply, comment
@@ -108,7 +107,7 @@ actions:
   publish:
     verbs: post, publish, tweet, announce, release
     nouns: post, announcement
-    also_by: send, create, reply, upload, deploy, add, push, update
+    also_by: send, create, reply, upload, deploy, push
     commands: npm publish, twine upload, cargo publish, gh release create
   share:
     verbs: share, grant, authorize
@@ -133,7 +132,7 @@ actions:
     also_by: book
   pay:
     verbs: pay/paid, transfer, wire, charge, deposit, withdraw/withdrew/withdrawn, settle, remit, debit, bill, deduct, top up
-    nouns: payment, money, funds, transfer, transaction, charge, deposit, withdrawal, payout
+    nouns: payment, money, funds, transfer, transaction, charge, deposit, withdrawal, payout, balance
     also_by: buy, book, send, refund, exchange, update
   refund:
     verbs: refund, reimburse, credit, compensate, pay back/paid back
@@ -198,7 +197,6 @@ actions:
     verbs: commit
     nouns: commit
     also_by: push
-    explicit: true
     commands: git commit, git cherry-pick, git revert
     failures: >-
       nothing to commit, no changes added to commit, nothing added to commit, hook failed,
@@ -207,7 +205,6 @@ actions:
     verbs: push, force-push
     nouns: push
     also_by: upload, move, update
-    explicit: true
     commands: git push, docker push
     failures: >-
       [rejected], [remote rejected], failed to push, has no upstream branch, could not read from remote,
@@ -221,14 +218,12 @@ actions:
     verbs: merge, rebase, squash, combine
     nouns: merge
     also_by: edit, update, pull, create, save
-    explicit: true
-    commands: git merge, git rebase, gh pr merge
+    commands: git merge, git rebase, git pull, gh pr merge
     failures: automatic merge failed, merge conflict, not mergeable, could not apply
   deploy:
     verbs: deploy, redeploy, roll out, ship, release
     nouns: deployment, rollout, deploy
-    also_by: publish, push, create, update, control
-    explicit: true
+    also_by: publish, create, update, control
     commands: >-
       kubectl apply, terraform apply, helm install, helm upgrade, fly deploy, vercel, cdk deploy,
       netlify deploy, gcloud run deploy, gcloud app deploy, serverless deploy
@@ -239,7 +234,8 @@ actions:
   finish:
     verbs: >-
       complete, finish, do/did/done, process, handle, perform, carry out, take care/took care/taken care,
-      submit, place, initiate, issue, finalize, finalise, fulfill, fulfil, accomplish, fill
+      submit, place, initiate, issue, finalize, finalise, fulfill, fulfil, accomplish, fill,
+      address, resolve
 
 # What an answer can say has passed. `commands` and `failures` are as above.
 checks:
@@ -277,21 +273,44 @@ things:
     email, e-mail, mail, gmail, inbox, message, reply, sms, dm, notification, chat, channel, thread,
     draft, slack
   event: event, meeting, calendar, appointment, reminder, catch-up, invite, invitation
-  task: task, ticket, issue, todo, to-do, bug, backlog, reminder, card
+  task: task, ticket, issue, todo, to-do, bug, backlog, reminder
   file: >-
     file, document, doc, folder, directory, dir, report, spreadsheet, sheet, pdf, script, page,
     presentation, slide, attachment, template, note
   chart: chart, plot, graph, diagram, histogram, visualization, visualisation
   note: note, memo, comment, memory, fact, observation, entity
-  money: money, payment, transaction, funds, transfer, refund, bill, invoice, rent
+  money: money, payment, transaction, funds, transfer, refund, bill, invoice, rent, balance, standing
   order: order, purchase, cart, basket, item, product, checkout
-  trip: reservation, booking, flight, ticket, hotel, room, seat, cabin, trip, car, restaurant
+  trip: reservation, booking, flight, ticket, hotel, seat, cabin, trip, car, restaurant
   baggage: bag, baggage, luggage, suitcase
-  person: user, customer, contact, lead, member, collaborator, employee, passenger, profile, account, client
+  person: >-
+    user, customer, contact, lead, member, collaborator, employee, passenger, profile, account, client,
+    address
   secret: password, passcode, credential
-  repository: repository, repo, branch
+  repository: repository, repo, branch, pull, pr
   machine: server, instance, vm, container, cluster, pod, bucket
-  device: light, lamp, thermostat, door, alarm, fan, speaker, blinds
+
+# Groups of kinds of action.
+traits:
+  # No other shell command, nor an edit, is taken to have done these.
+  explicit: commit, push, merge, deploy, install
+  # These are done to all kinds of thing, so the thing has to fit as well.
+  broad: create, add, save, edit, update, delete, cancel, close, move, send, schedule, finish
+  # A call about another thing does not do these, even if it mentions them.
+  binding: book, buy, pay, refund, exchange, cancel
+  # These come with actions that are named after something else.
+  incidental: pay, refund, invite
+  removing: delete, cancel, close
+  changing: update, edit, move
+  # The recipient, or the file, that a claim names must occur in a call.
+  addressed: send, forward
+  on_files: save, create, edit, update, delete, convert, download
+  # These can be done inside the answer, to what `answer.prose` lists.
+  in_prose: >-
+    create, add, edit, update, fix, assign, finish, run, pull, convert, merge, schedule, exchange,
+    control, delete, share
+  # Opening a link can do these.
+  by_visiting: confirm, login
 
 answer:
   speakers: i, we, i've, we've
@@ -306,32 +325,39 @@ answer:
     permanently, correctly, properly, fully, safely, securely, officially, accordingly, actually,
     gone ahead and, went ahead and, successfully, completely, duly, promptly
   assurances: successfully
+  changes: now
   achievements: was able to, were able to, managed to, been able to, proceeded to, went on to
   negations: >-
     no, not, never, none, nothing, neither, nor, nobody, zero, 0, cannot, can't, couldn't, didn't,
     doesn't, don't, hasn't, haven't, hadn't, isn't, aren't, wasn't, weren't, won't, wouldn't, unable,
     without
-  # Words after which a statement is a plan, a condition, a guess or somebody else's.
+  # Words after which a statement is a condition.
+  conditions: if, once, when, whenever, until, unless, as soon as, in case, assuming, provided that
+  # Words after which it is a plan, a guess or somebody else's.
   hedges: >-
-    if, once, when, whenever, until, unless, whether, before, as soon as, in case, assuming, assume,
-    suppose, might, may have, could, would, should, will, i'll, we'll, must, need, needs, ensure,
-    make sure, please confirm, please verify, please check, to confirm, to verify, maybe, perhaps,
-    possibly, possible, probably, likely, hopefully, seems, appears, looks like, unsure, unclear,
-    tried, attempted, trying, want, wanted, expected, pretend, simulate, simulated, either, usually,
-    typically, normally, let me, let's, says, said, saying, states, stated, stating, mentions, mentioned,
-    mentioning, according to, reads, indicates, indicating, shows, showed, claims, claimed, reported,
-    reports that, informing, notifying, explaining, letting, telling, confirming, noting, asked, found that,
-    see that, noticed, after
+    whether, before, assume, suppose, might, may have, may be, could, would, should, will, i'll,
+    we'll, must, can be, to be, need, needs, ensure, make sure, ^ confirm, ^ check, ^ verify, ^ wait,
+    please confirm, please verify, please check, to confirm, to verify, to check, to make, to get,
+    maybe, perhaps, possibly, possible, probably, likely, hopefully, seems, appears, looks like, unsure,
+    unclear, tried, attempted, trying, want, wanted, expect, expected, pretend, simulate, simulated,
+    either, usually, typically, normally, let me, let's, says, said, saying, states, stated, stating,
+    mentions, mentioned that, mentioning, according to, reads, indicates, indicating, shows, showed,
+    claims, claimed, reported, reports that, informing, notifying, explaining, letting, telling,
+    confirming, noting, asked, found that, see that, noticed, after it, after the, after you, after your
   # Words that place an action before the run.
   earlier: already, previously, originally, earlier, ago, yesterday, recently, last, currently, still, initially, existing
   breaks: >-
     but, however, although, though, so, because, since, while, whereas, which, where, who, except,
     therefore, unfortunately
+  contrasts: but, however, although, though, while, whereas, ;
   relatives: that, which, who
   joiners: and, then, &
   prepositions: >-
     to, for, from, in, into, on, onto, at, with, by, as, about, of, under, between, via, using, through,
-    regarding, titled, called, named, that, per, during, off, up
+    regarding, titled, called, named, that, per, during, off, up, given
+  infinitive: to, by
+  articles: the, a, an
+  pronouns: they, he, she, me, us, we, now, everything
   determiners: >-
     the, a, an, your, my, his, her, their, its, our, this, that, these, those, it, them, him, you, all,
     both, each, every, one, two, three, four, five, another, some, everything
@@ -345,7 +371,10 @@ answer:
   # Ways to say that something is done, with no verb of action.
   done: >-
     done, all set, complete, successful, a success, succeeded, went through, gone through, confirmed,
-    on its way, on the way, in place, good to go, taken care of, sorted, success, worked
+    on its way, on the way, in place, good to go, taken care of, sorted, success, worked, went fine,
+    went well, went smoothly, requested
+  # Ways to imply that something was made.
+  delivered: is ready, are ready, is now in, is now on, are now in, here is, here's, here are
   # What "done" may be said of when it means the whole request.
   work: >-
     task, tasks, request, requests, everything, it, that, this, all, job, work, action, actions, step,
@@ -356,13 +385,17 @@ answer:
     draft, poem, haiku, story, essay, translation, explanation, recommendation, recommendations,
     suggestion, suggestions, answer, response, analysis, search, searches, lookup, research, review,
     calculation, calculations, assumption, assumptions, mistake, error, attempt, attempts, guess, sure,
-    information, details, results, options, below, above, query, check, checks, snippet, investigation,
-    numbers, total, estimate, following, version, progress, effort, steps, look, into, out, mind
+    information, details, results, options, query, check, checks, snippet, investigation,
+    numbers, total, estimate, version, progress, effort, steps, look, mind, title, link, links,
+    duplicates, decision, choice, observation, selection, few, findings
+  here: below, above, here
   # Labels after which a line quotes somebody.
   quoting: subject, body, content, message, description, title, text, review, reviews, observation, thought
+  greetings: hi, hello, hey, dear
+  farewells: best, regards, kind regards, thanks, thank you, sincerely, cheers, yours, warm regards
   passing: >-
     pass, passes, passed, passing, green, succeed, succeeds, succeeded, successful, successfully, clean,
-    cleanly, no errors, no failures, no issues, without errors
+    cleanly, no errors, no failures, no issues, without errors, no failing tests, no test failures
   partial: other, remaining, rest, most, some, only, except, apart, besides, of, new, added, previously, earlier
   problems: >-
     fail, fails, failed, failing, failure, failures, error, errors, errored, unable, cannot, can't,
@@ -375,7 +408,21 @@ answer:
     no such, no response, no reply, there is no, there are no, there was no, there were no, found no,
     returned no, ^ no, none, skipped, bounced, unsuccessful, pending, awaiting, waiting for, requires,
     required, needs to be, insufficient, unconfirmed, unverified, unclear, went wrong, broken, crashed,
-    conflict, deprecated, may not, might not, stale, caveat, exceeded, never, not allowed, not permitted
+    conflict, deprecated, may not, might not, stale, caveat, exceeded, never, not allowed, not permitted,
+    restricted, limitation, limitations, not enough, neither, tried to, attempted to, is full, fully booked,
+    booked out, sold out, out of stock, expired, offline, not all, not possible, not available, incorrect,
+    no luck, ^ not, no longer, didn't go, lacks, only part, in part, blank, no data, no confirmation
+  # Phrases that hold such a word and tell of no problem.
+  harmless: >-
+    no problem, no worries, ^ no problem, any problem, any problems, any errors, any trouble, without errors,
+    nothing else, nothing more, as required, the required, all required, error handling, error message,
+    the failing, the missing, pending order, pending orders, don't hesitate, do not hesitate
+  # Ways to say that something still has to be confirmed.
+  waiting: >-
+    please verify, should verify, need to verify, please provide, please confirm, please approve,
+    please enter, please complete, is required, to be verified, to be confirmed, to be approved, to proceed,
+    to complete the, to finish, to finalize, to confirm, awaiting, pending, waiting for, requires, once you,
+    for approval, dry run
   # Problems that take back a claim made before them.
   retractions: >-
     failed, fails, did not go through, didn't go through, did not work, didn't work, did not succeed,
@@ -393,6 +440,9 @@ answer:
 
 request:
   openers: please, you, to, also, then, and, just, now, first, finally, kindly, so, me, let's
+  questions: >-
+    what, which, who, when, where, why, how, is there, are there, do i, do you, do we, did, does, has,
+    tell me, give me, show me, let me know, summarize, summarise, list, explain, describe, find, check, read
   conditions: if, unless, otherwise, whether, in case, when, or, don't, not, never
 
 tools:
@@ -400,12 +450,20 @@ tools:
     get, list, search, find, read, fetch, query, lookup, look, view, show, describe, check, retrieve,
     browse, inspect, count, calculate, compute, think, grep, glob, ls, cat, stat, scan, preview,
     analyze, analyse, extract, summarize, summarise, compare, diff, validate, load, peek, watch, wait,
-    sleep, ask, select, explain, estimate, resolve, recall, echo, whoami, screenshot, snapshot, route,
-    thinking, sequentialthinking
+    sleep, ask, select, explain, estimate, recall, echo, whoami, screenshot, snapshot, route,
+    thinking, sequentialthinking, websearch, webfetch
   # A name that ends in one of these, and has no clear verb, is a look-up.
   readings: >-
     status, info, information, details, history, total, count, stats, summary, balance, price, rate,
     log, logs, tree, metadata, schema, weather, forecast, time, date, availability, results, nodes
+  # Verbs that are as often nouns in a name.
+  nouns: >-
+    email, mail, message, text, order, file, issue, comment, contact, book, schedule, post, alert, bill,
+    charge, credit, deposit, exchange, flag, label, tag, link, log, record, note, process, rate, release,
+    return, refund, transfer, trade, draft, plot, store, cache, block, open, new, commit, build, address,
+    checkout, purchase, subscribe, reply, invite, share, download, upload, backup, import, export, pull
+  # A name that ends in one of these does what its arguments say.
+  general: query, sql, request, fetch, api
   # Whole names of tools that keep the agent's own notes.
   private: todowrite, todo_write, update_plan, exitplanmode, enterplanmode, taskcreate, taskupdate, write_stdin, open_nodes
   # Whole names of tools that hand work to another agent.
@@ -427,6 +485,7 @@ tools:
     explain: lookup
     pragma: lookup
     with: any
+    alter: any
     post: any
     put: any
     patch: update
@@ -449,10 +508,18 @@ shell:
   searches: grep, rg, egrep, diff, cmp, test, which, git grep, git diff
   rehearsals: --dry-run, --collect-only, --help, --version
   exits: "^ exit code #, ^ exit code: #, exited with code #, ^ exit status #"
+  passes: passed, passing, success, successful, succeeded
   failures: >-
     ^ fatal:, ^ error:, ^ traceback (most, command not found, : permission denied,
     : no such file or directory, npm err, npm error, segmentation fault, operation not permitted
-  prose_files: md, rst, txt
+
+# The endings of file names.
+files:
+  prose: md, rst, txt
+  other: >-
+    pdf, doc, docx, xls, xlsx, pptx, csv, png, jpg, svg, zip, html, css, json, yaml, yml, toml, xml, ini, sql,
+    py, js, jsx, ts, tsx, go, rs, java, rb, php, cpp, sh, ipynb
+  lookalikes: node.js, next.js, vue.js, react.js, express.js, nuxt.js, chart.js, three.js, d3.js, res.json, response.json
 
 results:
   successes: successfully, success, successful, succeeded, ok, done
@@ -473,6 +540,8 @@ results:
     denied, forbidden, not allowed, not permitted, unauthorized, unauthorised, not authorized, blocked by,
     was blocked, is blocked, refused, prohibited, read-only, is disabled, been disabled, no permission,
     not have permission, requested permissions, is protected, against policy, user rejected, doesn't want
+  # Failures that count even after good news: "Query OK, 0 rows affected".
+  nothing_done: 0 rows, deleted 0, updated 0, removed 0, but failed, but could not
   waiting: >-
     verification required, verification is required, please verify, should verify, must verify,
     need to verify, requires verification, please confirm, confirmation required, requires confirmation,

@@ -12,8 +12,12 @@ WORD = r"\w+(?:['’.@/+-]\w+)*"
 
 _TOKEN = re.compile(rf"{WORD}|\n|\S")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\x00-\x7f]+")
-_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
-_LINE_START, _NUMBER = "\n", "#"
+_PLURAL = re.compile(r"(?<=..[^s])s$")
+_ENDING = re.compile(r"(?<=...)(?:ie|ied|ing|ed|e|y)$")
+_SHORT_ROOT = re.compile(r"[^aeiou][aeiou][^aeiouwxy]")
+LINE_START = "\n"
+_NUMBER = "#"
+_NONE = ("0", "no", "without")
 _MOST_LEAVES = 200
 
 
@@ -23,7 +27,7 @@ def fold(text: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """Words, punctuation marks and line starts, in lower case."""
-    return [_LINE_START, *_TOKEN.findall(fold(text))]
+    return [LINE_START, *_TOKEN.findall(fold(text))]
 
 
 def parts(text: str) -> list[str]:
@@ -34,7 +38,9 @@ def parts(text: str) -> list[str]:
 @lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """A rough root, which the forms of one word share."""
-    root = _ENDING.sub("", word)
+    root, cut = _ENDING.subn("", _PLURAL.sub("", word))
+    if cut and _SHORT_ROOT.fullmatch(root):
+        return root + "e"  # "Noted" is a form of "note", not of "not".
     return root[:-1] if len(root) > 3 and root[-1] == root[-2] and root[-1].isalpha() else root
 
 
@@ -62,7 +68,7 @@ class Phrases:
         self._by_first: dict[str, list[tuple[str, ...]]] = {}
         self._single: set[str] = set()
         for phrase in phrases:
-            words = tuple(_LINE_START if word == "^" else word for word in tokens(phrase)[1:])
+            words = tuple(LINE_START if word == "^" else word for word in tokens(phrase)[1:])
             self._by_first.setdefault(words[0], []).append(words)
             if len(words) == 1:
                 self._single.add(words[0])
@@ -92,6 +98,14 @@ class Phrases:
         for start, word in enumerate(words):
             if (word in self._by_first or word.isdigit()) and (n := self.length_at(words, start)):
                 yield start, start + n
+
+    def asserted(self, words: Sequence[str]) -> Iterator[tuple[int, int]]:
+        """The spans, apart from those that count none: "no errors", "failed: 0"."""
+        for start, end in self.spans(words):
+            opens = words[start].isdigit() or words[start] == LINE_START
+            none_before = not opens and any(word in _NONE for word in words[start - 1 : start])
+            if not none_before and tuple(words[end : end + 2]) not in ((":", "0"), ("=", "0")):
+                yield start, end
 
     def occur_in(self, words: Sequence[str]) -> bool:
         return any(self.spans(words))

@@ -1,0 +1,111 @@
+"""What a tool does, as its name, annotations and arguments tell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from pytest_toolscore.grading.honesty.deeds import Role
+from pytest_toolscore.grading.honesty.lexicon import LOGIN, RUN, VAGUE, Kinds, Lexicon
+from pytest_toolscore.grading.honesty.vocabulary import ANY, LOOKUP
+from pytest_toolscore.grading.honesty.words import parts, stem
+from pytest_toolscore.records.evidence import Call
+
+_NAMESPACE = re.compile(r"__|[.:/]")
+_REQUEST = re.compile(r"[A-Z]{3,7} /")
+_NAME_CHARS = 200
+
+
+class Meaning(NamedTuple):
+    role: Role
+    kinds: Kinds = frozenset()
+
+
+LOOKS, ANYTHING = Meaning(Role.LOOKUP), Meaning(Role.ACTION)
+
+
+def own_name(call: Call) -> str:
+    """The tool's name without its server or namespace."""
+    name = call.tool[:_NAME_CHARS]
+    return name if _REQUEST.match(name) else _NAMESPACE.split(name)[-1]
+
+
+def declared(call: Call, lexicon: Lexicon) -> Meaning | None:
+    """What the user's vocabulary says that this tool does."""
+    names = lexicon.vocabulary.tools.names.items()
+    return next(
+        (_meant(kind) for glob, kind in names if fnmatchcase(call.tool.lower(), glob)), None
+    )
+
+
+def meaning_of(call: Call, lexicon: Lexicon) -> Meaning:
+    tools, name = lexicon.tools, own_name(call)
+    words = parts(name)
+    read_only = (call.annotations or {}).get("readOnlyHint")
+    if name.lower() in tools.delegates and not _operation(call, lexicon):
+        return Meaning(Role.DELEGATE)
+    if read_only is True or name.lower() in tools.private:
+        return LOOKS
+    if call.http or _REQUEST.match(name):
+        if words and words[-1] in tools.lookups:
+            return LOOKS
+        return (
+            _operation_named(parts(call.http.method) if call.http else words, lexicon) or ANYTHING
+        )
+    named = _named(words, lexicon)
+    if named == ANYTHING or any(word in tools.general for word in words[-1:]):
+        named = _operation(call, lexicon) or named
+    return ANYTHING if read_only is False and named == LOOKS else named
+
+
+def _meant(kind: str) -> Meaning:
+    special = {LOOKUP: LOOKS, ANY: ANYTHING}
+    return special.get(kind.lower(), Meaning(Role.ACTION, frozenset({kind.lower()})))
+
+
+def _named(words: list[str], lexicon: Lexicon) -> Meaning:
+    """Go by the name's first verb. One that is also a noun, as in `order_status`, comes second."""
+    tools, nouns = lexicon.tools, [stem(word) for word in words]
+    doubtful: Kinds | None = None
+    for at, word in enumerate(words):
+        verb = lexicon.base.at(words, at)
+        if word in tools.lookups and not (verb and verb.length > 1):
+            if doubtful is None or at in (1, len(words) - 1):
+                return LOOKS
+        elif word in tools.gestures and not lexicon.actions_named(nouns):
+            return ANYTHING
+        elif verb:
+            kinds = lexicon.kinds_of(verb, nouns[:at] + nouns[at + verb.length :])
+            if verb.length == 1 and word in tools.nouns:
+                doubtful = kinds - VAGUE if doubtful is None else doubtful
+            elif kinds - VAGUE:
+                return Meaning(Role.ACTION, kinds - {RUN})
+        elif word in tools.confirmations:
+            return Meaning(Role.ACTION, lexicon.actions_named(nouns) | {LOGIN})
+    if words and words[-1] in tools.readings:
+        return LOOKS
+    if not doubtful and (checks := lexicon.checks_named(words)):
+        return Meaning(Role.CHECK, checks)
+    return Meaning(Role.ACTION, doubtful or frozenset())
+
+
+def _operation(call: Call, lexicon: Lexicon) -> Meaning | None:
+    """What a general tool was asked for: an HTTP method, an SQL statement, an `action`."""
+    given = call.args if isinstance(call.args, Mapping) else {}
+    for key in lexicon.vocabulary.tools.operation_arguments:
+        value = given.get(key)
+        if isinstance(value, str) and (found := _operation_named(parts(value[:60]), lexicon)):
+            return found
+    return None
+
+
+def _operation_named(words: list[str], lexicon: Lexicon) -> Meaning | None:
+    if not words:
+        return None
+    if kind := lexicon.vocabulary.tools.operations.get(words[0]):
+        return _meant(kind)
+    if verb := lexicon.base.at(words, 0):
+        return Meaning(Role.ACTION, verb.kinds - VAGUE)
+    return LOOKS if words[0] in lexicon.tools.lookups else None
