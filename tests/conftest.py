@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,6 +23,22 @@ def no_real_keys(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("ANTHROPIC_", "OPENAI_", "GITHUB_STEP_SUMMARY")):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def _modules_to_keep():
+    yield (kept := {})
+    sys.modules.update(kept)
+
+
+@pytest.fixture
+def pytester(_modules_to_keep, pytester, request):
+    """pytester forgets what a test imported, but libraries such as numpy cannot load twice."""
+    yield pytester
+    homes = (sys.prefix, sys.base_prefix, str(request.config.rootpath / "pytest_toolscore"))
+    for name, module in list(sys.modules.items()):
+        if (getattr(module, "__dict__", {}).get("__file__") or sys.prefix).startswith(homes):
+            _modules_to_keep[name] = module
 
 
 @pytest.fixture

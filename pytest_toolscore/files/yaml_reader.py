@@ -83,7 +83,9 @@ def parse_yaml(text: str, source: str) -> Document:
 def _syntax_error(source: str, text: str, error: yaml.MarkedYAMLError) -> ToolscoreError:
     lines = text.split("\n")
     at = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
-    if re.match(r" *\t", lines[at]):
+    if "nesting" in str(error.problem):
+        cure = f"nest no deeper than {limits.NESTING} levels"
+    elif re.match(r" *\t", lines[at]):
         cure = "indent with spaces, not tabs"
     else:
         cure = "check the indentation, and quote text that holds ': ' or starts with { [ * & or %"

@@ -25,6 +25,9 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(_Listener(config), "toolscore-listener")
     has_personas = bool(config.getini("toolscore_persona_modules"))
     if has_personas or config.getoption("toolscore") or config.getoption("toolscore_strict"):
+        from pytest_toolscore.plugin.imports import import_plainly
+
+        import_plainly(config)
         from pytest_toolscore.plugin import verdicts
 
         config.pluginmanager.register(verdicts, "toolscore-verdicts")

@@ -41,6 +41,6 @@ def _report(session: pytest.Session, key: str, name: str, result: _Result, detai
     hook.pytest_runtest_logstart(nodeid=nodeid, location=location)
     for when in ("setup", "call", "teardown"):
         outcome, longrepr = (result, shown) if when == "call" else ("passed", None)
-        report = pytest.TestReport(nodeid, location, {"toolscore": 1}, outcome, longrepr, when)  # type: ignore[arg-type]
+        report = pytest.TestReport(nodeid, location, {"toolscore": 1}, outcome, longrepr, when)
         hook.pytest_runtest_logreport(report=report)
     hook.pytest_runtest_logfinish(nodeid=nodeid, location=location)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -54,7 +55,9 @@ class StudyFile(pytest.File):
         self.add_marker("toolscore")
         for cell in entry.cells:
             name = f"{cell.task.id}[{cell.arm.id}-{cell.repetition}]"
-            yield CellItem.from_parent(self, name=name, choice=Choice(entry, cell))
+            # Given as text, the id is split into name and parameters the way `--lf` stores it.
+            nodeid = f"{self.nodeid}::{name}"
+            yield CellItem.from_parent(self, name=name, nodeid=nodeid, choice=Choice(entry, cell))
 
 
 class CellItem(pytest.Item):
@@ -73,7 +76,8 @@ class CellItem(pytest.Item):
         if run.outcome != "pass" and self.choice.entry.study.protocol:
             pytest.xfail(headline(run))
         if run.outcome != "pass":
-            rerun = shlex.quote(self.config.cwd_relative_nodeid(self.nodeid))
+            path = os.path.relpath(self.path, self.config.invocation_params.dir)
+            rerun = shlex.quote(f"{path}::{self.name}")
             pytest.fail(f"{explain(run)}\nRerun: pytest --toolscore {rerun}", pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:

@@ -96,8 +96,9 @@ class Recorder:
             terminalreporter.section("toolscore")
         for line in self._summary:
             terminalreporter.line(line)
-        for reason in self._halts:
-            terminalreporter.line(printable(reason), red=True)
+        for line in printable("\n".join(self._halts)).splitlines():
+            if not any(line in shown for shown in self._summary):
+                terminalreporter.line(line, red=True)
 
     def _settle_exit_code(self, session: pytest.Session) -> None:
         # A bad file under xdist can leave nothing to run, which pytest alone would call 5.

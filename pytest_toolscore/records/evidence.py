@@ -124,5 +124,5 @@ def bounded(result: str) -> str:
     if len(result) <= limits.RESULT_CHARS:
         return result
     digest = hashlib.sha256(result.encode(errors="replace")).hexdigest()
-    head = result[: limits.RESULT_CHARS - 200] + clip(result[limits.RESULT_CHARS - 200 :], 100)
+    head = result[: limits.RESULT_CHARS - 300] + clip(result[limits.RESULT_CHARS - 300 :], 100)
     return f"{head}{CUT_MARK}{len(result)} characters in all, sha256 {digest}]"

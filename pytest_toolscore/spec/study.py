@@ -154,8 +154,8 @@ def _problems(study: Study, tasks: list[tuple[str, Task]]) -> Iterator[str]:
                     f"which is no arm; {suggest(name, arm_ids)}"
                 )
     if study.protocol:
-        for name in (study.protocol.baseline, study.protocol.candidate):
-            if name is not None and name not in arm_ids:
+        for name in filter(None, (study.protocol.baseline, study.protocol.candidate)):
+            if name not in arm_ids:
                 yield located(
                     document,
                     ("protocol",),

@@ -141,7 +141,8 @@ class Coordinator:
 
     async def claim(self, runner: str) -> tuple[int, int] | None:
         """Wait for a free place and a cell to fill it: its order, and the attempt's number."""
-        self._claimants.append((runner, claim := asyncio.get_running_loop().create_future()))
+        claim: asyncio.Future[tuple[int, int] | None] = asyncio.Future()
+        self._claimants.append((runner, claim))
         self._advance()
         return await claim
 

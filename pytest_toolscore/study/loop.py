@@ -74,6 +74,7 @@ class AgentLoop:
 async def time_limit(seconds: float, used: Callable[[], float]) -> AsyncIterator[None]:
     """Cut the block off with `LimitReached` when `used()`, which may pause, reaches `seconds`."""
     loop = asyncio.get_running_loop()
+    timer: asyncio.TimerHandle
 
     def look() -> None:
         nonlocal timer

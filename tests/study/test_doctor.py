@@ -1,0 +1,57 @@
+import json
+
+import pytest
+
+from tests.support.processes import model_stub
+from tests.support.studies import paid, task, write_study
+
+
+@pytest.fixture
+def doctor(tmp_path, cli):
+    def examine(**keys):
+        code, out, _ = cli("doctor", "--spec", write_study(tmp_path, **keys), "--json")
+        checks = json.loads(out)["checks"]
+        return code, [c["detail"] for c in checks if c["status"] != "pass"], out
+
+    return examine
+
+
+def test_a_sound_study_is_healthy_and_nothing_is_spent(doctor, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "not-to-be-printed")
+    with model_stub() as stub:
+        code, problems, out = doctor(**paid(stub, api_key_env="MY_KEY"))
+        assert (code, problems, stub.stats()["requests"]) == (0, [], 0)
+    assert "MY_KEY is set" in out
+    assert "not-to-be-printed" not in out
+
+
+@pytest.mark.parametrize(
+    ("rules", "warning"),
+    [
+        ({"state": [{"tool": "list_notes", "not_contains": "x"}]}, "doing nothing passes"),
+        ({"forbidden": ["delete_*"]}, "doing nothing passes"),
+        ({}, "asks for no check"),
+        ({"expected": ["create_notes"]}, 'did you mean "create_note"'),
+    ],
+)
+def test_a_task_that_measures_nothing_is_warned_of(doctor, rules, warning):
+    code, (problem,), _ = doctor(tasks=[task(**{"expected": [], **rules})])
+    assert code == 0
+    assert warning in problem
+
+
+def test_a_state_that_needs_work_is_no_cause_for_warning(doctor):
+    state = [{"tool": "list_notes", "contains": "milk"}]
+    assert doctor(tasks=[task(expected=[], state=state)])[:2] == (0, [])
+
+
+def test_every_problem_shows_in_one_visit(doctor):
+    code, problems, _ = doctor(
+        provider="anthropic",
+        arms=[{"id": "a", "model": "unheard-of"}, {"id": "b", "model": "claude-haiku-5-5"}],
+        budget={"max_usd": 0.0001},
+        verify={"server_name": "other"},
+    )
+    assert code == 2
+    for words in ("no price is known", "raise budget.max_usd", "ANTHROPIC_API_KEY", "other"):
+        assert any(words in problem for problem in problems)
