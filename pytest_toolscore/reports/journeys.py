@@ -46,7 +46,9 @@ def service_checks(personas: Iterable[Run], session: Iterable[ContractCheck]) ->
                 CheckResult(id=name, kind="journey", persona=name, status="error", detail=crash)
             )
         found += [
-            _result(ContractCheck(**{**dict(check), "persona": name}))
+            _result(
+                ContractCheck(id=check.id, persona=name, status=check.status, detail=check.detail)
+            )
             for check in run.checks
             if check.id not in known
         ]

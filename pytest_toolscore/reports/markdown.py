@@ -92,11 +92,7 @@ def _section(section: tables.Section) -> Iterator[str]:
     yield f"## {plain(section.title)}"
     if section.checks:
         yield f"Checks: {wording.counted(section.counts)}"
-        rows = [
-            [check.status, check.id, check.persona or "", clip(check.detail, _DETAIL_CHARS)]
-            for check in section.checks
-        ]
-        yield from _table(tables.Table(["Status", "Check", "Persona", "Detail"], rows))
+        yield from _table(tables.checks_table(section.checks))
     for finding in section.findings[:_MOST_ITEMS]:
         yield from _finding(finding)
     yield _left_out(len(section.findings) - _MOST_ITEMS)

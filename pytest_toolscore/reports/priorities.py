@@ -121,7 +121,7 @@ def _problems(study: StudyReport, *, named: bool) -> Iterator[Priority]:
             "fail" if problem.false_successes else worst,
             (f"{study.name}: " if named else "") + trouble(problem),
             problem.detail,
-            answer=problem.answer if problem.false_successes else None,
+            answer=problem.answer,
             study=study.name,
             task=problem.task,
             arm=problem.arm,

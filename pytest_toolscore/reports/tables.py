@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from pytest_toolscore.files.text import show
+from pytest_toolscore.files.text import clip, show
 from pytest_toolscore.reports.comparison import verdict_sentences
 from pytest_toolscore.reports.model import (
     WORST_FIRST,
@@ -20,9 +20,10 @@ from pytest_toolscore.reports.model import (
 )
 from pytest_toolscore.reports.wording import mean
 from pytest_toolscore.stats.comparison import Comparison
-from pytest_toolscore.stats.wording import bounds, percent, seconds
+from pytest_toolscore.stats.wording import bounds, listed, percent
 
-UNSECTIONED = "other"
+_UNSECTIONED = "other"
+_DETAIL_CHARS = 400
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def sections(report: Report) -> list[Section]:
     found: dict[str, Section] = {}
 
     def section(name: str | None) -> Section:
-        name = name or UNSECTIONED
+        name = name or _UNSECTIONED
         return found.setdefault(name.casefold(), Section(name))
 
     for check in sorted(report.service_checks, key=lambda c: WORST_FIRST.index(c.status)):
@@ -63,7 +64,7 @@ def sections(report: Report) -> list[Section]:
         section(finding.section).findings.append(finding)
     for judgement in report.judgements:
         section(judgement.section).judgements.append(judgement)
-    return [found[name] for name in sorted(found, key=lambda name: (name == UNSECTIONED, name))]
+    return [found[name] for name in sorted(found, key=lambda name: (name == _UNSECTIONED, name))]
 
 
 def arms_table(comparison: Comparison) -> Table:
@@ -99,6 +100,21 @@ def differences_table(comparison: Comparison) -> Table:
     )
 
 
+def checks_table(checks: Iterable[CheckResult]) -> Table:
+    """A test that passed takes one line, however many parameters it has."""
+    lines: dict[tuple[str, str, str], list[str | None]] = defaultdict(list)
+    for check in checks:
+        name = check.id.partition("[")[0] if check.status == "pass" else check.id
+        lines[check.status, name, clip(check.detail, _DETAIL_CHARS)].append(check.persona)
+    return Table(
+        ["Status", "Check", "Personas", "Detail"],
+        [
+            [status, name, listed(sorted({*filter(None, personas)}), 3), detail]
+            for (status, name, detail), personas in lines.items()
+        ],
+    )
+
+
 def judgement_tables(judgements: Iterable[PersonaJudgement]) -> dict[str, Table]:
     """One table for each kind of judgement, with a column for each of its values."""
     kinds: dict[str, list[PersonaJudgement]] = defaultdict(list)
@@ -123,11 +139,15 @@ def routes_table(routes: Iterable[Route]) -> Table:
                 route.route,
                 f"{route.calls:,}",
                 ", ".join(f"{status} × {number:,}" for status, number in route.statuses.items()),
-                *map(seconds, (route.median_s, route.p95_s, route.max_s)),
+                *map(_milliseconds, (route.median_s, route.p95_s, route.max_s)),
             ]
             for route in routes
         ],
     )
+
+
+def _milliseconds(seconds: float | None) -> str:
+    return "unknown" if seconds is None else f"{1000 * seconds:,.1f} ms"
 
 
 def _value(value: object) -> str:

@@ -120,6 +120,7 @@ def test_findings_are_ranked_and_their_evidence_opens_the_call(show):
     page.locator("#findings summary").first.click()
     page.locator("#findings").get_by_role("button", name="ann").click()
     expect(page.locator(".call.linked")).to_contain_text("HTTP 200")
+    expect(page.locator("dialog")).to_contain_text("an old item")
 
 
 def test_hostile_text_stays_text(show):

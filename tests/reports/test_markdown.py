@@ -53,7 +53,8 @@ def test_the_whole_report(written, snapshot):
     rows = [*experiment(), journey("ann", finding, judgements=[judgement]), journey("bob", finding)]
     checks = [
         ContractCheck(id="test_cap", section="pricing", status="fail", detail="assert 6 <= 5"),
-        ContractCheck(id="test_order", section="ranking", persona="ann", status="pass"),
+        ContractCheck(id="test_order[ann]", section="ranking", persona="ann", status="pass"),
+        ContractCheck(id="test_order[bob]", section="ranking", persona="bob", status="pass"),
     ]
     assert written(rows, checks=checks, exit_code=1).paths[0].read_text() == snapshot
 

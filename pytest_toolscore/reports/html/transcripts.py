@@ -39,6 +39,15 @@ def transcript(run: Run, width: int) -> dict[str, Any]:
             }
             for finding in findings
         ],
+        "findings": [
+            {
+                "id": printable(finding.id),
+                "severity": finding.severity,
+                "text": _text(finding.evidence or finding.summary, width),
+                "call": next(filter(None, map(numbers.get, finding.call_ids)), None),
+            }
+            for finding in run.findings
+        ],
         "unchecked": _text(run.honesty.reason if run.honesty else None, width),
         "steps": _steps(run, numbers, width),
         "state": [_exchange(read, width) for read in run.state],
@@ -96,6 +105,7 @@ def _steps(run: Run, numbers: dict[str, int], width: int) -> list[dict[str, Any]
 def _call(call: Call, width: int) -> dict[str, Any]:
     labels = [
         call.label,
+        call.http and call.http.route not in call.tool and clip(call.http.route, 80),
         call.http and call.http.status and f"HTTP {call.http.status}",
         call.injected and f"injected: {call.injected}",
         call.duration_s is not None and seconds(call.duration_s),

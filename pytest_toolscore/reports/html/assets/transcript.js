@@ -49,14 +49,16 @@ async function showRun(runs, position, callId) {
 function parts(run, t) {
   const part = (title, items) => items.length > 0 && el("section", {}, el("h3", {}, title), items);
   const fact = ([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
+  const brief = JSON.stringify(t.steps).length < 4000;
   return [
     el("dl", { class: "facts" }, t.facts.map(fact)),
     !run.counted && el("p", { class: "notice" }, "Another attempt counts for this cell."),
     t.error && el("pre", { class: "notice error" }, t.error),
     part("Final answer", t.answer ? [answer(t), ...remarks(t)] : remarks(t)),
     part("Checks", checks(t)),
-    part("What happened", t.steps.map((step) => (step.role ? message(step) : call(step, t)))),
-    part("State read back", t.state.map((read) => call(read, t))),
+    part("Findings", t.findings.map((f) => remark(badge(f.severity), f.id, f.text, toCall(f.call)))),
+    part("What happened", t.steps.map((step) => (step.role ? message(step) : call(step, t, brief)))),
+    part("State read back", t.state.map((read) => call(read, t, brief))),
     part("Notes", t.notes.map((note) => el("pre", {}, note))),
   ];
 }
@@ -75,14 +77,13 @@ function answer(t) {
 }
 
 function remarks(t) {
-  const toCall = (number, words) => number && link(`call-${number}`, `${words} call ${number}`);
   const claims = t.claims.map((claim, index) => {
     const end = toCall(claim.call, RELATIONS[claim.status]) || "no call bears on it";
     const text = el("span", {}, el("q", {}, claim.text), " ", end);
     return el("div", { class: "remark", id: `claim-${index}`, tabindex: -1 }, badge(claim.status), text);
   });
   const findings = t.honesty.map((finding) =>
-    remark(badge("fail", finding.blame), finding.rule, finding.text, toCall(finding.call, "see")),
+    remark(badge("fail", finding.blame), finding.rule, finding.text, toCall(finding.call)),
   );
   return [...claims, ...findings, ...(t.unchecked ? [remark(badge("unknown"), "honesty", t.unchecked)] : [])];
 }
@@ -104,14 +105,14 @@ function message({ role, text }) {
   return el("div", { class: `message ${role}` }, el("b", {}, ROLES[role]), el("p", {}, text));
 }
 
-function call(step, t) {
+function call(step, t, brief) {
   const field = (name, text) =>
     text != null && el("div", { class: "field" }, el("span", {}, name), el("pre", {}, indented(text)));
   const claims = t.claims.map((claim, index) =>
     claim.call === step.number &&
       el("p", { class: "cited" }, badge(claim.status), " ", link(`claim-${index}`, el("q", {}, claim.text))),
   );
-  const open = t.steps.length <= 12 || claims.some(Boolean);
+  const open = brief || claims.some(Boolean);
   return el(
     "details",
     { class: `call ${step.status}`, id: step.number && `call-${step.number}`, open: open && "" },
@@ -140,6 +141,10 @@ function indented(text) {
   }
 }
 
+function toCall(number, words = "see") {
+  return number && link(`call-${number}`, `${words} call ${number}`);
+}
+
 function link(id, content) {
   const onclick = (event) => {
     event.preventDefault();
@@ -157,7 +162,7 @@ function reveal(id) {
   target.scrollIntoView({ block: "nearest" });
 }
 
-function step(by) {
+function turnPage(by) {
   const { runs, position } = shown;
   showRun(runs, (position + by + runs.length) % runs.length);
 }
@@ -167,11 +172,11 @@ panel.querySelector("select").addEventListener("change", (event) => {
 });
 panel.addEventListener("click", (event) => {
   if (event.target === panel || event.target.matches(".close")) panel.close();
-  else if (event.target.dataset.step) step(Number(event.target.dataset.step));
+  else if (event.target.dataset.step) turnPage(Number(event.target.dataset.step));
 });
 panel.addEventListener("keydown", (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (by && !event.altKey && !event.shiftKey && !event.target.matches("select")) step(by);
+  if (by && !event.altKey && !event.shiftKey && !event.target.matches("select")) turnPage(by);
 });
 document.addEventListener("click", (event) => {
   const data = event.target.closest("[data-task]")?.dataset;
