@@ -38,15 +38,16 @@ class Scrubber(Redactor):
 
     def _scrubbed(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self._without_pieces(self.text(value))
+            return self.output(value)
         if type(value) in (list, tuple):
             return type(value)(map(self._scrubbed, value))
         if dataclasses.is_dataclass(value):
             vars(value).update({name: self._scrubbed(v) for name, v in vars(value).items()})
         return value
 
-    def _without_pieces(self, text: str) -> str:
-        parts = _ELLIPSIS.split(text)
+    def output(self, text: str) -> str:
+        """Redact text that pytest wrote, such as the message of a failed `assert`."""
+        parts = _ELLIPSIS.split(self.text(text))
         for at in range(1, len(parts), 2):
             before, after = parts[at - 1], parts[at + 1]
             if size := max((_overlap(before, secret) for secret in self._known), default=0):

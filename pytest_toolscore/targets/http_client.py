@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import email
+import email.policy
 import time
 from typing import Any, Protocol
 
@@ -107,10 +109,12 @@ class RecordedClient(SiteClient):
 def _arguments(request: httpx.Request) -> Any:
     """The query and the fields of a JSON or form body as one mapping; any other body as it is."""
     query = _fields(request.url.params)
-    text = _text(request.read(), "utf-8")
+    text, kind = _text(request.read(), "utf-8"), request.headers.get("content-type", "")
     if not text:
         return query
-    if request.headers.get("content-type", "").startswith("application/x-www-form-urlencoded"):
+    if kind.startswith("multipart/form-data") and (parts := _parts(kind, request.content)):
+        return query | parts
+    if kind.startswith("application/x-www-form-urlencoded"):
         return query | _fields(httpx.QueryParams(text))
     body = _json(text)
     if isinstance(body, dict):
@@ -122,6 +126,25 @@ def _arguments(request: httpx.Request) -> Any:
 def _fields(params: httpx.QueryParams) -> dict[str, Any]:
     every = {name: params.get_list(name) for name in params}
     return {name: values if len(values) > 1 else values[0] for name, values in every.items()}
+
+
+def _parts(kind: str, body: bytes) -> dict[str, Any]:
+    """The fields of a multipart form. A file is recorded by its name and size."""
+    form = email.message_from_bytes(
+        f"Content-Type: {kind}\r\n\r\n".encode() + body, policy=email.policy.HTTP
+    )
+    fields: list[tuple[str, str | int | float | bool | None]] = []
+    for part in form.iter_parts():
+        name, content = (
+            part.get_param("name", header="content-disposition"),
+            part.get_payload(decode=True),
+        )
+        if isinstance(name, str) and isinstance(content, bytes):
+            file = part.get_filename()
+            fields.append(
+                (name, f"<{file}, {len(content)} bytes>" if file else _text(content, "utf-8"))
+            )
+    return _fields(httpx.QueryParams(fields))
 
 
 def _text(body: bytes, encoding: str | None) -> str:

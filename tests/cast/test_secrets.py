@@ -21,12 +21,14 @@ async def member(me):
     reply = await me.http.get(f"/items/{token}", headers={"Authorization": f"Bearer {token}"})
     await me.http.get("/items/1?api_key=in-the-url-77", auth=("me", "basic-words-88"))
     await me.http.get("/items/2", headers={"Cookie": "sid=cookie-crumbs-99"})
+    form = {"data": {"client_secret": "in-the-form-66"}, "files": {"cv": ("cv.txt", b"hello")}}
+    await me.http.post("/items/3", **form)
     me.finding("echo", f"It echoes {token}", evidence=[reply, "basic-words-88 cookie-crumbs-99"])
     me.note(me.secret("plain looking words"))
 
 @persona
 async def clumsy(me):
-    raise ValueError(await log_in(me))
+    assert await log_in(me) == "something else"
 """
 TESTS = """
 @pytest.mark.persona("member")
@@ -35,6 +37,7 @@ class TestLeaks:
         token = journey.calls[0].structured["token"]
         assert journey.calls[0].args == {"password": PASSWORD}
         assert journey.calls[1].http.request_headers["authorization"] == f"Bearer {token}"
+        assert journey.calls[4].args["cv"] == "<cv.txt, 5 bytes>"
         assert token not in str(journey.stable())
 
     def test_shortened(self, journey):
@@ -61,7 +64,14 @@ def test_no_secret_nor_part_of_one_is_written_or_printed(project, options):
     everything += "".join(path.read_text() for path in project.path.glob("reports/*"))
     tokens = (project.path / "tokens.txt").read_text().split()
     pieces = [token[at : at + 8] for token in tokens for at in range(len(token) - 7)]
-    others = ["in-the-url-77", "basic-words-88", "cookie-crumbs-99", "plain looking", PASSWORD[:11]]
+    others = [
+        "in-the-form-66",
+        "in-the-url-77",
+        "basic-words-88",
+        "cookie-crumbs-99",
+        "plain looking",
+        PASSWORD[:11],
+    ]
     assert [piece for piece in pieces + others if piece in everything] == []
 
 

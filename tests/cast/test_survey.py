@@ -76,9 +76,10 @@ def test_it_resumes_after_a_kill_and_tries_errors_again(conduct, tmp_path):
 
     code, report, visits = conduct(*options)
     assert (code, visits) == (0, 4)
-    assert report == conduct("--customers", "12")[1]
+    assert conduct(*options) == (0, report, 0)
+    assert conduct("--customers", "12") == conduct("--customers", "12") == (0, report, 12)
     code, message, _ = conduct(*options, "--seed", "2")
-    assert code == 2 and "holds another survey, seed or model" in message
+    assert code == 2 and "holds another survey, seed, model or URL" in message
 
 
 def test_a_model_answers_within_one_budget_over_resumes(conduct, tmp_path):

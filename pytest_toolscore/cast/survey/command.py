@@ -23,6 +23,7 @@ from pytest_toolscore.files import limits
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.records.rowfile import RowFile
+from pytest_toolscore.records.store import iter_runs
 from pytest_toolscore.reports.output import replacing
 
 
@@ -87,6 +88,10 @@ def _stage(
     return Stage(Target(declared, folder=folder, redactor=redactor), clock, redactor, decider)
 
 
+def _answered_in(path: Path) -> int:
+    return sum(row.finished for row in iter_runs(path)) if path.exists() else 0
+
+
 def _conduct(
     survey: Survey,
     target: Callable[[Clock], object],
@@ -99,8 +104,11 @@ def _conduct(
     path = args.output or Path(f"reports/survey-{args.customers}-{args.seed}-{brain}.jsonl")
     if path.suffix != ".jsonl":
         raise ToolscoreError(f"-o is {path}; name a file that ends in .jsonl")
+    if not (args.output or stage.model) and _answered_in(path) >= len(customers):
+        # It cost nothing and nobody asked to keep it, and the service may have changed since.
+        path.unlink()
     with RowFile(path) as rows:
-        work = Fieldwork(survey, stage, rows, seed=args.seed)
+        work = Fieldwork(survey, stage, rows, seed=args.seed, url=args.url)
         waiting = [customer for customer in customers if not work.is_done(customer)]
         if waiting:
             with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):

@@ -34,7 +34,9 @@ _QUESTION = (
 class Fieldwork:
     """One survey on one row file. Customers that the file already answers for are not asked."""
 
-    def __init__(self, survey: Survey, stage: Stage, rows: RowFile, *, seed: int) -> None:
+    def __init__(
+        self, survey: Survey, stage: Stage, rows: RowFile, *, seed: int, url: str | None
+    ) -> None:
         self.latest: dict[str, Run] = {}
         """Each customer's last attempt, without its calls."""
         self.stopped: str | None = None
@@ -42,13 +44,13 @@ class Fieldwork:
         model = stage.model and stage.model.settings.model.model_dump(include={"model", "effort"})
         labels = [[name, *values] for name, values in survey.dimensions.items()]
         self._sha256 = sha256_of(
-            [labels, [*survey.questions.items()], [*survey.themes], seed, model]
+            [labels, [*survey.questions.items()], [*survey.themes], seed, model, url]
         )
         spent = 0.0
         for row in rows.runs():
             if row.spec_sha256 != self._sha256:
                 raise ToolscoreError(
-                    f"{rows.path}: holds another survey, seed or model; "
+                    f"{rows.path}: holds another survey, seed, model or URL; "
                     "choose another file with -o, or delete this one to start afresh"
                 )
             spent += row.cost_usd or 0

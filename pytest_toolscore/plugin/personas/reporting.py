@@ -75,7 +75,8 @@ class Reporter:
             Check(id=c.id, status="unknown" if c.status == "error" else c.status, detail=c.detail)
             for c in own
         ]
-        return row.replace(checks=checks, outcome=worst)
+        error = row.error and self._suite.redactor.output(row.error)
+        return row.replace(checks=checks, outcome=worst, error=error)
 
 
 def _warn(config: pytest.Config, rows: list[Run]) -> None:
