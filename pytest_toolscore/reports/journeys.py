@@ -9,6 +9,7 @@ from pytest_toolscore.records import Call, Run
 from pytest_toolscore.records.session import ContractCheck
 from pytest_toolscore.records.stable import Normaliser
 from pytest_toolscore.reports.model import CheckResult, Journey, PersonaJudgement, Step
+from pytest_toolscore.reports.output import strict_json
 
 _MOST_STEPS = 100
 _STEP_CHARS = 160
@@ -30,8 +31,13 @@ def journey_of(run: Run) -> Journey:
 def judgements_of(run: Run) -> Iterator[PersonaJudgement]:
     steady = Normaliser()
     for judgement in run.judgements:
-        fields = steady.data(judgement.to_dict())
-        yield PersonaJudgement.model_validate({**fields, "persona": run.task_id})
+        yield PersonaJudgement(
+            id=judgement.id,
+            persona=run.task_id,
+            section=judgement.section,
+            subject=steady.text(judgement.subject),
+            values=steady.data(strict_json(judgement.values)),
+        )
 
 
 def service_checks(personas: Iterable[Run], session: Iterable[ContractCheck]) -> list[CheckResult]:

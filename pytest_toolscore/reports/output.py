@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import cannot
+
+
+def strict_json(data: Any) -> Any:
+    """Make data that any JSON reader takes: NaN becomes null, and half a surrogate pair `?`."""
+    text = json.dumps(data, ensure_ascii=False).encode(errors="replace")
+    return json.loads(text, parse_constant=lambda _: None)
 
 
 def refuse_overwrite(output: Path, inputs: Iterable[Path]) -> None:

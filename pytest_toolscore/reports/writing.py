@@ -67,7 +67,7 @@ def write_report(report: Report, rows: Rows, path: Path) -> None:
 
 def report_json(report: Report) -> str:
     # Only ASCII, so that printing it cannot drive a terminal.
-    return json.dumps(report.to_dict(), indent=2)
+    return json.dumps(report.model_dump(), indent=2)
 
 
 def add_step_summary(report: Report, path: Path) -> None:

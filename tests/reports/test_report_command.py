@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.report_rows import PROTOCOL, cell, experiment, write_rows
+from tests.support.report_rows import PROTOCOL, cell, experiment, journey, write_rows
 
 
 @pytest.fixture
@@ -50,7 +50,8 @@ def test_it_adds_to_the_step_summary(cli, runs, tmp_path, monkeypatch):
 
 def test_half_a_surrogate_pair_and_a_torn_last_line_are_survived(cli, tmp_path):
     calls = [{"tool": "t", "args": {"n": float("nan"), "\ud83d": 1}, "result": "\ud83d"}]
-    rows = [cell(outcome="fail", final_answer="\ud83d", calls=calls)]
+    judged = journey("ann", judgements=[{"id": "j", "values": calls[0]["args"]}])
+    rows = [cell(outcome="fail", final_answer="\ud83d", calls=calls), judged]
     path = write_rows(tmp_path / "runs.jsonl", rows)
     path.write_text(path.read_text() + '{"task_id": "ha')
     for name in ("a.html", "a.md", "a.json"):

@@ -14,7 +14,7 @@ from pytest_toolscore.files.text import cannot
 from pytest_toolscore.files.validation import validate
 from pytest_toolscore.files.yaml_reader import Document, read_yaml
 from pytest_toolscore.reports.export.neutral import HashedFile, Manifest, NeutralRecord, neutral
-from pytest_toolscore.reports.output import refuse_overwrite, replacing
+from pytest_toolscore.reports.output import refuse_overwrite, replacing, strict_json
 from pytest_toolscore.reports.rows import Rows
 from pytest_toolscore.reports.schemas import schema_text
 
@@ -36,7 +36,7 @@ class Bundle:
         with replacing(self.records) as file:
             for count, (run, counted, source) in enumerate(rows.with_sources(), 1):
                 record = neutral(run, source, id=f"record-{count}", counted=counted)
-                print(_line(record), file=file)
+                print(json.dumps(strict_json(record.model_dump())), file=file)
         with replacing(self.schema) as file:
             file.write(schema_text("export"))
         manifest = Manifest(
@@ -63,12 +63,6 @@ class Bundle:
         """Yield each record with its line number."""
         for line, data in read_jsonl(self.records):
             yield line, validate(NeutralRecord, Document(f"{self.records}:{line}", data))
-
-
-def _line(record: NeutralRecord) -> str:
-    """Strict JSON in ASCII, whatever a server sent: NaN becomes null, and any text is kept."""
-    data = json.loads(json.dumps(record.model_dump()), parse_constant=lambda _: None)
-    return json.dumps(data, separators=(",", ":"))
 
 
 def _sha256(path: Path) -> str:
