@@ -23,8 +23,9 @@ async def misuse(me: Actor, shopper: Shopper, goods: list[Goods], jwks: Json) ->
     offer = await first.offer_again(shopper)
     if not (purchase := offer and await shopper.buy(offer, first.task.use)):
         return
-    tokens = {"no token": [None], **forgeries(purchase.entitlement, jwks)}
-    for label, forged in tokens.items():
+    with me.label("no token"):
+        await client.content(purchase.path, None, str(uuid4()))
+    for label, forged in forgeries(purchase.entitlement, jwks).items():
         with me.label(label):
             for token in forged:
                 await client.content(purchase.path, token, str(uuid4()))
@@ -46,7 +47,7 @@ async def accept_wrongly(me: Actor, shopper: Shopper, goods: Goods) -> None:
     """Accept an offer as someone else, before and after its owner does; and accept it again."""
     if not (offer := await goods.offer_again(shopper)):
         return
-    thief = replace(shopper.client, agent_id=f"harness-thief-{uuid4()}")
+    thief = replace(shopper.client, agent_id="harness-thief")
     with me.label("another agent's offer"):
         if (await thief.accept(offer.offer_id)).is_success:
             return

@@ -62,9 +62,10 @@ async def overshare(me: Actor, shopper: Shopper) -> None:
     about = ("query_intent", "response_type", "response_mode", "model_id")
     intent: Json = {name: f"{PRIVATE}-{name}" for name in about}
     intent |= {"topics": [f"{PRIVATE}-topics"], "ad_rendered": True}
+    purchase = next((purchase for purchase in shopper.purchases if purchase.content), None)
     for level, withheld in ("intent", text), ("minimal", text | intent):
         turn = {"privacy_level": level, "response_tokens": 120, **withheld}
-        event = shopper.session.event("turn_completed", turn_id=level, turn=turn)
+        event = shopper.session.event("turn_completed", purchase, turn_id=level, turn=turn)
         await _send(me, shopper, f"privacy: {level}", shopper.session.batch([event]))
 
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from harness.books import strings_in, walk
+from harness.books import events_in, strings_in, walk
 from personas.adversary.reporting import PRIVATE
 
 pytestmark = pytest.mark.contract("telemetry")
@@ -92,3 +92,9 @@ def test_fields_above_the_privacy_level_are_stripped(probes, stored_events, some
     assert sorted(text for text in strings_in(ours) if PRIVATE in text) == []
     some((event for event in ours if "turn_completed" in strings_in(event)), "stored turns")
     assert not any(isinstance(part, dict) and part.get("ad_rendered") for part in walk(ours))
+
+
+@pytest.mark.persona(role="publisher")
+def test_publishers_are_not_shown_withheld_fields(journey, some):
+    events = some(events_in(journey.kept["reading"].view), "events")
+    assert sorted(text for text in strings_in(events) if PRIVATE in text) == []
