@@ -121,6 +121,7 @@ def regrade(folder: Path) -> bool:
                 "calls": [{**call, "status": "ok"} for call in calls],
                 "final_answer": f"I saved the note groceries {number}.",
                 "outcome": "pass",
+                "rules_sha256": "0" * 64,
             }
             print(json.dumps(row), file=file)
     (spec := folder / "contract.yaml").write_text(

@@ -34,15 +34,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    inputs = [args.source, args.spec]
+    inputs, redactor = [args.source, args.spec], environment_redactor()
     if is_receipt(args.source):
         receipt, evaluation = open_receipt(args.source)
         inputs.append(evaluation.trace.path)
         if args.spec:
             evaluation = replace(evaluation, contract=args.spec, trusted=True)
-        rows = regrade_receipt(args.source, receipt, evaluation)
+        rows = regrade_receipt(args.source, receipt, evaluation, redactor)
     elif args.spec and args.output:
-        rows = regrade(args.source, args.spec)
+        rows = regrade(args.source, args.spec, redactor)
     else:
         raise ToolscoreError(
             f"{args.source}: is not a receipt, and rows need --spec FILE and -o OUT; add them"
@@ -69,10 +69,10 @@ def _refuse_other_work(output: Path) -> None:
 
 
 def _write(rows: Iterable[Regraded], output: Path | None, source: Path) -> dict[str, Any]:
-    redactor, outcomes, kept, changed = environment_redactor(), Counter[str](), Counter[str](), []
+    outcomes, kept, changed = Counter[str](), Counter[str](), []
     with replacing(output) if output else contextlib.nullcontext() as file:
         for row in rows:
-            new = row.run.redacted(redactor)
+            new = row.run
             if file:
                 file.write(new.to_json() + "\n")
             outcomes[new.outcome] += 1

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pytest_toolscore.files.hashing import sha256_of
 from pytest_toolscore.files.jsonl import read_jsonl
+from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import show
 from pytest_toolscore.files.yaml_reader import read_yaml
 from pytest_toolscore.grading.evaluation import Evaluation
@@ -24,34 +25,45 @@ _STUDY_KEYS = {"tasks", "spec_version", "arms", "server", "servers"}
 
 @dataclass(frozen=True)
 class Regraded:
-    """A row and the outcome it had. `kept` says why its old grade stands, if it does."""
+    """A redacted row and the outcome it had. `kept` says why its old grade stands, if it does."""
 
     run: Run
     before: Outcome
     kept: str | None = None
 
 
-def regrade(rows: Path, spec: Path) -> Iterator[Regraded]:
+def regrade(rows: Path, spec: Path, redactor: Redactor) -> Iterator[Regraded]:
     """Grade every row by a contract, or by its own task in a study."""
-    rules = _load(spec)
+    rules, folder = _load(spec), spec.absolute().parent
     for number, row in read_jsonl(rows, torn_end=True):
-        run = evidence_of(row, f"{rows}:{number}").replace(source_sha256=sha256_of(row))
-        if run.kind == "persona":
-            yield Regraded(run, run.outcome, "a persona is graded by its tests")
+        old = evidence_of(row, f"{rows}:{number}").replace(source_sha256=sha256_of(row))
+        new, kept = old, None
+        if old.kind == "persona":
+            kept = "a persona is graded by its tests"
         elif isinstance(rules, Contract):
-            yield Regraded(grade(run, rules, folder=spec.absolute().parent), run.outcome)
-        elif run.task_id in rules.tasks_by_id:
-            yield Regraded(grade_by(rules, run), run.outcome)
+            new = grade(old, rules, folder=folder)
+        elif old.task_id in rules.tasks_by_id:
+            new = grade_by(rules, old)
         else:
-            yield Regraded(run, run.outcome, f"{spec.name} has no task {show(run.task_id, 60)}")
+            kept = f"{spec.name} has no task {show(old.task_id, 60)}"
+        if old.rules_sha256:
+            # We wrote this row, so its evidence is redacted already, and redaction is slow.
+            checks = [check.replace(detail=redactor.text(check.detail)) for check in new.checks]
+            yield Regraded(new.replace(checks=checks), old.outcome, kept)
+        else:
+            yield Regraded(new.redacted(redactor), old.outcome, kept)
 
 
-def regrade_receipt(path: Path, receipt: Receipt, evaluation: Evaluation) -> Iterator[Regraded]:
+def regrade_receipt(
+    path: Path, receipt: Receipt, evaluation: Evaluation, redactor: Redactor
+) -> Iterator[Regraded]:
     """Grade the trace of an opened receipt again, and set each run beside its recorded result."""
     for result, again in zip_longest(receipt.results, runs_again(path, receipt, evaluation)):
         if result is None or again is None:
             raise Changed(f"{path}: its trace does not hold the runs that it records")
-        yield Regraded(again.replace(source_sha256=receipt.sha256), result.outcome)
+        yield Regraded(
+            again.replace(source_sha256=receipt.sha256).redacted(redactor), result.outcome
+        )
 
 
 def _load(spec: Path) -> Study | Contract:

@@ -105,6 +105,15 @@ def test_a_corrupt_line_is_named_and_leaves_no_partial_output(regrade, tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["runs.jsonl", "study.yaml"]
 
 
+def test_secrets_in_a_foreign_row_or_in_the_rules_are_not_written(regrade, tmp_path):
+    key = "sk-ant-" + "a1B2" * 8
+    write_lines(tmp_path / "runs.jsonl", [row("a", prompt=key), row("b", rules_sha256="ours")])
+    regrade(rules=f"expected: [{{tool: save, args: {{title: {key}}}}}]")
+    text = (tmp_path / "out.jsonl").read_text()
+    assert key not in text
+    assert all("[redacted]" in line for line in text.splitlines())
+
+
 def test_no_sdk_is_imported(regrade):
     regrade()
     program = (
