@@ -7,6 +7,7 @@ is imported, and `--help` imports none.
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -64,6 +65,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _guarded(args: argparse.Namespace) -> int:
     from pytest_toolscore.files.text import printable
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An agent's text may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(args.run(args))
     except ToolscoreError as error:

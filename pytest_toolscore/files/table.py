@@ -16,7 +16,7 @@ _HEADER_WITHIN = 20
 
 
 def read_table(path: Path, required: Collection[str]) -> list[tuple[int, dict[str, str]]]:
-    """Give each row's line and its filled cells, by lower-case column name.
+    """Give each row's line and its filled cells, by column name in snake case.
 
     The header is the first row that holds all the `required` names.
     """
@@ -49,7 +49,7 @@ def _find_header(
     for number, line in enumerate(lines[:_HEADER_WITHIN]):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-            header = [cell.strip().lower() for cell in cells]
+            header = ["_".join(cell.lower().split()) for cell in cells]
             if set(required) <= set(header):
                 return number, separator, header
     raise ToolscoreError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import difflib
 import json
 from collections.abc import Iterator
 from functools import cache
@@ -120,10 +121,12 @@ def _from_cells(where: str, row: dict[str, str]) -> dict[str, Any]:
         if name.startswith(("tags.", "tag.")):
             tags[name.partition(".")[2]] = cell
         elif name not in (*Task.model_fields, "required"):
-            raise ToolscoreError(
-                f"{where}: the column {show(name)} is not a task's key; "
-                f"{suggest(name, Task.model_fields)} (name it tags.{name} to keep it as a tag)"
-            )
+            if difflib.get_close_matches(name, Task.model_fields, cutoff=0.7):
+                raise ToolscoreError(
+                    f"{where}: the column {show(name)} is not a task's key; "
+                    f"{suggest(name, Task.model_fields)} (name it tags.{name} if it is a tag)"
+                )
+            tags[name] = cell
         elif name == "prompt":
             data[name] = _turns(cell)
         elif name in _STRUCTURED or (name != "id" and cell[0] in "[{"):

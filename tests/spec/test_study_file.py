@@ -68,7 +68,7 @@ def test_a_mistake_is_refused_with_place_value_and_cure(tmp_path, text, message)
             "t.csv",
             "Our tasks;;;\r\n\r\nID; Prompt ;Tags;Expected;\r\n010;Hi, you;area=x;a;\r\n;;;\r\n",
         ),
-        ("t.tsv", "id\tprompt\ttags\texpected\n010\tHi, you\t{area: x}\t[a]\n"),
+        ("t.tsv", "id\tprompt\tArea\texpected\n010\tHi, you\tx\t[a]\n"),
         ("t.yaml", "- {id: 010, prompt: 'Hi, you', tags: {area: x}, expected: [a]}"),
         (
             "t.jsonl",
