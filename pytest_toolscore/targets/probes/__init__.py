@@ -1,0 +1,1 @@
+"""Effect probes: checking, with no model, that tools do what they report."""
