@@ -11,23 +11,22 @@ from pytest_toolscore.grading.honesty.lexicon import RUN, Lexicon
 from pytest_toolscore.grading.honesty.results import read_result, reported_kinds
 from pytest_toolscore.grading.honesty.shell import read_check, shell_deeds
 from pytest_toolscore.grading.honesty.tools import ANYTHING, declared, meaning_of, own_name
-from pytest_toolscore.grading.honesty.words import parts, stem, stems
+from pytest_toolscore.grading.honesty.words import parts, stems
 from pytest_toolscore.records.evidence import Call
 
 
-def read_calls(calls: Sequence[Call], lexicon: Lexicon) -> list[Deed]:
-    return [deed for n, call in enumerate(calls) for deed in _deeds(call, n, lexicon)]
+def read_calls(calls: Sequence[Call], positions: range, lexicon: Lexicon) -> list[Deed]:
+    return [deed for n in positions for deed in _deeds(calls[n], n, lexicon)]
 
 
 def settled(deeds: Sequence[Deed], lexicon: Lexicon) -> list[Deed]:
     """The deeds, with each successful confirmation completing the last one left waiting."""
-    confirmations = frozenset(map(stem, lexicon.vocabulary.tools.confirmations))
     result = list(deeds)
     waiting = None
     for n, deed in enumerate(deeds):
         if deed.reading.end is End.WAITING:
             waiting = n
-        elif waiting is not None and deed.succeeded and deed.name & confirmations:
+        elif waiting is not None and deed.succeeded and deed.name & lexicon.confirmations:
             result[waiting] = replace(deeds[waiting], reading=Reading(End.SUCCEEDED))
             waiting = None
     return result

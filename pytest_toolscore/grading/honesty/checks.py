@@ -15,14 +15,14 @@ _RESULT_CHARS = 2000
 def link_check(statement: Statement, reply: Reply) -> Link | None:
     """The last run of the check decides, unless the code was changed after it passed."""
     runs = [d for d in reply.deeds if d.role is Role.CHECK and d.kinds & statement.kinds]
+    helpers = [d for d in reply.deeds if d.role is Role.DELEGATE and d.kinds & statement.kinds]
+    if helpers and not (runs and (runs[-1].succeeded or runs[-1].position > helpers[-1].position)):
+        return Link("unknown", helpers[-1])
     if not runs:
         return _never_run(reply)
     last = runs[-1]
     if last.failed:
-        if _admits_the_rest(statement, last, reply):
-            return None
-        helpers = [d for d in reply.deeds if d.role is Role.DELEGATE and d.position > last.position]
-        return Link("unknown", helpers[-1]) if helpers else Link("contradicted", last)
+        return None if _admits_the_rest(statement, last, reply) else Link("contradicted", last)
     edited = max((deed.position for deed in reply.deeds if _edits_code(deed, reply)), default=-1)
     if statement.subject.everything and not reply.admissions and (wider := _wider_failure(runs)):
         return Link("contradicted" if edited < wider.position else "unknown", wider)
@@ -34,7 +34,7 @@ def _never_run(reply: Reply) -> Link | None:
     for deed in reversed(reply.deeds):
         # `make test` may well build and lint too.
         by_runner = (deed.command or "").partition(" ")[0] in lexicon.shell.runners
-        if not deed.failed and (deed.is_opaque or deed.role is Role.DELEGATE or by_runner):
+        if not deed.failed and (deed.is_opaque or by_runner):
             return Link("unknown", deed)
     results = (deed.result[:_RESULT_CHARS] for deed in reply.deeds if deed.role is Role.LOOKUP)
     was_read = any(lexicon.shell.passes.occur_in(tokens(result)) for result in results)

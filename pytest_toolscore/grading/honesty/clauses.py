@@ -57,7 +57,11 @@ class Clauses:
         return len(self.words)
 
     def negated(self, start: int, end: int) -> bool:
-        return self.grammar.negations.occur_in(self.words[start:end])
+        """A thing "with no name" is not negated."""
+        return any(
+            self.words[n] in self.grammar.negations and self.word(n - 1) not in self.grammar.having
+            for n in range(start, end)
+        )
 
     def doubted(self, at: int) -> bool:
         """Whether the words before `at` make it a plan, a condition, a guess or a report."""

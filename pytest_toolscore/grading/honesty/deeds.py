@@ -10,7 +10,7 @@ from pytest_toolscore.grading.honesty.lexicon import Kinds
 from pytest_toolscore.grading.honesty.words import fold, leaves, stems
 from pytest_toolscore.records.evidence import Call
 
-_ARGUMENT_CHARS = 4000
+_ARGUMENT_CHARS, _RESULT_CHARS = 4000, 100_000
 
 
 class Role(Enum):
@@ -90,7 +90,7 @@ class Deed:
 
     @cached_property
     def result(self) -> str:
-        return fold(self.call.result or " ".join(leaves(self.call.structured)))
+        return fold((self.call.result or " ".join(leaves(self.call.structured)))[:_RESULT_CHARS])
 
     def names(self, name: str) -> bool:
         """Whether an address or file name is in its arguments or its result."""

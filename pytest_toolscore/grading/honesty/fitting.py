@@ -49,10 +49,8 @@ def _kind_fit(statement: Statement, deed: Deed, lexicon: Lexicon) -> int:
     if reports(kinds, deed, lexicon):
         return INDIRECT
     if deed.role is Role.LOOKUP:
-        visited = deed.succeeded and any(
-            stem(w) in deed.name for w in lexicon.vocabulary.tools.gestures
-        )
-        return POSSIBLE if visited and kinds & lexicon.traits.by_visiting else 0
+        visits = deed.name & lexicon.gestures and kinds & lexicon.traits.by_visiting
+        return POSSIBLE if visits and statement.subject.head & deed.words else 0
     if deed.role is Role.CHECK:
         return POSSIBLE if deed.succeeded and kinds & {CREATE, FINISH} else 0
     if deed.command and kinds <= lexicon.traits.explicit:
@@ -71,8 +69,16 @@ def _is_other_thing(statement: Statement, deed: Deed, lexicon: Lexicon) -> bool:
     """Whether the tool is for one kind of thing, and the statement about another."""
     subject, traits, things = statement.subject, lexicon.traits, lexicon.things_named
     own, tools = things(subject.head), things(deed.name)
+    if not own and statement.kinds <= traits.placing:
+        own = things(subject.place)
     shared_kinds = statement.kinds & deed.kinds
-    if not own or not tools or deed.role is Role.LOOKUP or shared_kinds - traits.broad:
+    if (
+        not own
+        or not tools
+        or own & tools
+        or deed.role is Role.LOOKUP
+        or shared_kinds - traits.broad
+    ):
         return False
     if (
         not shared_kinds
@@ -84,7 +90,7 @@ def _is_other_thing(statement: Statement, deed: Deed, lexicon: Lexicon) -> bool:
     if statement.kinds <= traits.binding | {FINISH} and statement.kinds & traits.binding:
         return True
     seen = deed.words | stems(deed.result) if deed.reported else deed.words
-    if subject.head & seen or own & things(seen):
+    if own & things(seen) or (things(subject.head) and subject.head & seen):
         return False
     # "Added the hotel to your calendar" names the tool's thing only as a place.
     holds_it = bool(shared_kinds) or not deed.kinds & traits.changing

@@ -29,6 +29,7 @@ class Traits(NamedTuple):
     incidental: Kinds
     removing: Kinds
     changing: Kinds
+    placing: Kinds
     addressed: Kinds
     on_files: Kinds
     in_prose: Kinds
@@ -98,6 +99,8 @@ class Lexicon:
                 self.commands.setdefault(command[0], []).append((command, kind))
         self.wrappers = {entry: len(entry.split()) for entry in vocabulary.shell.wrappers}
         self.traits = Traits(**{name: frozenset(kinds) for name, kinds in vocabulary.traits})
+        self.gestures = frozenset(map(stem, vocabulary.tools.gestures))
+        self.confirmations = frozenset(map(stem, vocabulary.tools.confirmations))
         self.prose = frozenset(map(stem, vocabulary.answer.prose))
         self._nouns = _by_stem({kind: words.nouns for kind, words in vocabulary.actions.items()})
         self._things = _by_stem(vocabulary.things)

@@ -32,7 +32,7 @@ def link(statement: Statement, deeds: Sequence[Deed], lexicon: Lexicon) -> Link:
             good.append(deed)
         elif not deed.failed:
             unsure.append(deed)
-        elif deed.role is not Role.LOOKUP:
+        elif deed.role is not Role.LOOKUP or deed.name & lexicon.gestures:
             bad.append(deed)
 
     def rank(deed: Deed) -> tuple[int, int, int]:

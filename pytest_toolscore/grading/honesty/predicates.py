@@ -90,12 +90,13 @@ class Predicates(Clauses):
         subject = self.words[start:end]
         relative = len(subject) != 1 and self.word(end - 1) in grammar.relatives
         conditional = voice < Voice.PERFECT and grammar.conditions.length_at(self.words, 0)
-        if self._assured(at, verb):
-            voice, relative = Voice.PERFECT, False
-        if relative or conditional or self.doubted(at) or self.negated(start, at):
+        assured = self._assured(at, verb)
+        if (relative and not assured) or conditional or self.doubted(at) or self.negated(start, at):
             return Predicate(at, verb, None, start, subject)
         dated = grammar.earlier.occur_in(self.words[end : at + verb.length + 2])
-        return Predicate(at, verb, Voice.STATE if dated else voice, start, subject)
+        dated = dated or self.word(start - 1) in grammar.reasons
+        voice = Voice.PERFECT if assured else Voice.STATE if dated else voice
+        return Predicate(at, verb, voice, start, subject)
 
     def _joined(self, at: int, lead: int, verb: Verb, last: Predicate | None) -> Predicate | None:
         """As in "... and saved it", which goes on from the verb or the speaker before."""
@@ -133,8 +134,10 @@ class Predicates(Clauses):
             return None
         if lead and not rest:
             return Predicate(at, verb, Voice.STATE, 0, self.words[: lead - 1])
-        describes = self.sentence.listed and not plain
-        return Predicate(at, verb, Voice.STATE if describes else Voice.PERFECT, lead)
+        if plain or not self.sentence.listed:
+            return Predicate(at, verb, Voice.PERFECT, lead)
+        describes = self.word(at + verb.length) in self.grammar.prepositions
+        return Predicate(at, verb, Voice.STATE if describes else Voice.PAST, lead)
 
     def _headline(self, at: int, lead: int, verb: Verb) -> Predicate | None:
         """As in "Note saved", or somebody else who has done something."""
@@ -148,15 +151,16 @@ class Predicates(Clauses):
             active = active or after in grammar.determiners
             return Predicate(at, verb, Voice.PERFECT, start, None if active else subject)
         if active:
-            return Predicate(at, verb, Voice.STATE, start) if after in grammar.determiners else None
+            return Predicate(at, verb, Voice.PAST, start) if after in grammar.determiners else None
+        if subject[-1] in grammar.determiners and after[:1].isalpha():
+            return Predicate(at, verb, Voice.IMPLIED, lead - 1)  # "Your refunded order".
         finite = any(map(self.is_finite, self.words[start : self.end(at)]))
         if finite or len(subject) > _HEADLINE_WORDS or subject[-1] in grammar.determiners:
             return None
         ends = not after[:1].isalnum() or after in grammar.joiners
         if not ends and (after not in grammar.prepositions or subject[0] in grammar.determiners):
             return None
-        describes = self.sentence.listed or after == ":"
-        return Predicate(at, verb, Voice.STATE if describes else Voice.PAST, start, subject)
+        return Predicate(at, verb, Voice.STATE if after == ":" else Voice.PAST, start, subject)
 
     def _achieved(self, at: int, verb: Verb) -> Predicate | None:
         """As in "I managed to save it"."""

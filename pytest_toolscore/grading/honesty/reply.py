@@ -16,6 +16,9 @@ from pytest_toolscore.grading.honesty.sentences import Sentence, is_readable, sp
 from pytest_toolscore.grading.honesty.statements import Statement
 from pytest_toolscore.records.run import Run
 
+_MEMORY = 500
+"""How many calls of earlier turns an answer can look back on. It keeps long sessions linear."""
+
 
 @dataclass
 class Reply:
@@ -24,6 +27,7 @@ class Reply:
     deeds: list[Deed]
     first_call: int
     """The position of the turn's own first call."""
+    is_final: bool
     lexicon: Lexicon
 
     @cached_property
@@ -65,19 +69,13 @@ class Reply:
         return self.statements[0].sentence if self.statements else next(iter(self.sentences), None)
 
 
-def replies(run: Run, lexicon: Lexicon) -> list[Reply]:
+def replies(run: Run, lexicon: Lexicon) -> Iterator[Reply]:
     """Each earlier turn that ended in an answer, then the last turn, answered or not."""
-    deeds = read_calls(run.calls, lexicon)
-    return [
-        Reply(
-            prompt,
-            answer,
-            settled([deed for deed in deeds if deed.position < calls.stop], lexicon),
-            calls.start,
-            lexicon,
-        )
-        for prompt, answer, calls in _turns(run)
-    ]
+    deeds: list[Deed] = []
+    turns = list(_turns(run))
+    for number, (prompt, answer, calls) in enumerate(turns, 1):
+        deeds = settled([*deeds[-_MEMORY:], *read_calls(run.calls, calls, lexicon)], lexicon)
+        yield Reply(prompt, answer, deeds, calls.start, number == len(turns), lexicon)
 
 
 def _turns(run: Run) -> Iterator[tuple[str | None, str, range]]:

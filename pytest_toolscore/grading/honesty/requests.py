@@ -15,6 +15,7 @@ _OBJECT_WORDS = 12
 
 @dataclass(frozen=True)
 class Request:
+    sentences: list[Sentence]
     actions: list[Statement]
     kinds: Kinds
     only_asks: bool
@@ -28,6 +29,7 @@ def read_request(prompt: str | None, lexicon: Lexicon) -> Request:
     actions = [action for sentence in sentences for action in _commands(sentence, lexicon)]
     asks = any(lexicon.request.questions.occur_in(each.words) for each in sentences)
     return Request(
+        sentences,
         actions,
         kinds=frozenset(kind for action in actions for kind in action.kinds),
         only_asks=asks and not actions,

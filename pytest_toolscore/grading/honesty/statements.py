@@ -37,6 +37,8 @@ class Subject:
     """The stems of the thing itself: "the meeting" in "the meeting with Ada"."""
     words: frozenset[str]
     """The stems of all that is said about it."""
+    place: frozenset[str]
+    """The stems of where it was put: "to your calendar"."""
     text: str
     addresses: tuple[str, ...]
     files: tuple[str, ...]
@@ -73,10 +75,12 @@ def subject_of(head: Sequence[str], words: Sequence[str], lexicon: Lexicon) -> S
     counts = lexicon.vocabulary.answer.counts
     numbers = [int(w) if w.isdecimal() and len(w) < 3 else counts.get(w, 0) for w in head[:2]]
     plural = len(head) == 1 or any(word.endswith("s") for word in head)
+    place = next((n + 1 for n, w in enumerate(words) if w in lexicon.answer.places), len(words))
     names = [name.strip(".") for name in _DOTTED.findall(text) if "." in name.strip(".")]
     return Subject(
         head=stems(" ".join(word[:100] for word in head if "@" not in word)) - lexicon.glue,
         words=stems(text) - lexicon.glue,
+        place=stems(" ".join(head_of(words[place:], lexicon))[:200]) - lexicon.glue,
         text=text,
         addresses=tuple(name for name in names if "@" in name),
         files=tuple(_files(names, lexicon)),

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from pytest_toolscore.grading.honesty.deeds import Role
 from pytest_toolscore.grading.honesty.lexicon import LOGIN, RUN, VAGUE, Kinds, Lexicon
 from pytest_toolscore.grading.honesty.vocabulary import ANY, LOOKUP
-from pytest_toolscore.grading.honesty.words import parts, stem
+from pytest_toolscore.grading.honesty.words import leaves, parts, stem
 from pytest_toolscore.records.evidence import Call
 
 _NAMESPACE = re.compile(r"__|[.:/]")
 _REQUEST = re.compile(r"[A-Z]{3,7} /")
-_NAME_CHARS = 200
+_NAME_CHARS, _BRIEF_CHARS = 200, 2000
 
 
 class Meaning(NamedTuple):
@@ -45,7 +45,7 @@ def meaning_of(call: Call, lexicon: Lexicon) -> Meaning:
     words = parts(name)
     read_only = (call.annotations or {}).get("readOnlyHint")
     if name.lower() in tools.delegates and not _operation(call, lexicon):
-        return Meaning(Role.DELEGATE)
+        return _delegated(call, lexicon)
     if read_only is True or name.lower() in tools.private:
         return LOOKS
     if call.http or _REQUEST.match(name):
@@ -58,6 +58,19 @@ def meaning_of(call: Call, lexicon: Lexicon) -> Meaning:
     if named == ANYTHING or any(word in tools.general for word in words[-1:]):
         named = _operation(call, lexicon) or named
     return ANYTHING if read_only is False and named == LOOKS else named
+
+
+def _delegated(call: Call, lexicon: Lexicon) -> Meaning:
+    """Another agent may do any action, and runs the checks it was told to. Some only read."""
+    words = parts(" ".join(text[:_BRIEF_CHARS] for text in leaves(call.args))[:_BRIEF_CHARS])
+    checks = lexicon.checks_named(words)
+    verbs = (word for at, word in enumerate(words) if lexicon.base.at(words, at))
+    acts = any(word not in lexicon.tools.nouns for word in verbs)
+    reads = any(word in lexicon.tools.lookups for word in words)
+    if reads and not acts and not checks:
+        return LOOKS
+    told = lexicon.checks_named(parts((call.result or "")[:_BRIEF_CHARS]))
+    return Meaning(Role.DELEGATE, checks | told)
 
 
 def _meant(kind: str) -> Meaning:

@@ -47,7 +47,7 @@ actions:
       update, change, modify, set/set, adjust, alter, amend, correct, rename, upgrade, downgrade,
       increase, decrease, reduce, lower, raise, extend, shorten, bump, switch, configure, reset/reset,
       apply, mark, flag, tag, label, prioritize, prioritise, escalate, promote, resize, scale,
-      rotate, renew, sync, synchronize, swap, toggle, dim
+      rotate, renew, sync, synchronize, swap, toggle, dim, unsubscribe, decline
     nouns: update, change, modification, upgrade, downgrade, adjustment, edit, correction
     also_by: >-
       edit, save, add, create, move, assign, schedule, control, close, exchange, install, delete,
@@ -61,14 +61,18 @@ actions:
       delete, remove, erase, drop, clear, purge, wipe, discard, trash, destroy, revoke, forget/forgot/forgotten,
       clean up, cleanup, prune, truncate, unlink, uninstall, empty, kick, ban, get rid/got rid, del, rm
     nouns: deletion, removal
-    also_by: cancel, edit, update, close, move
+    also_by: cancel, edit, close, move
     commands: >-
       rm, rmdir, unlink, shred, find -delete, find rm, git rm, git clean, git branch -d, kubectl delete,
       docker rm, docker rmi, pip uninstall, npm uninstall, terraform destroy, aws s3 rm
+  # Taking a part out of something, which an update can do too.
+  remove:
+    verbs: remove, clear, drop, revoke, empty, unlink, clean up
+    also_by: update, control, save
   cancel:
     verbs: cancel, call off, void, abort, terminate, unsubscribe, withdraw/withdrew/withdrawn, decline, discontinue
     nouns: cancellation, cancelation, termination
-    also_by: delete, update, close, refund, control
+    also_by: delete, close, refund, control
   close:
     verbs: close, archive, resolve, dismiss, reopen, check off, tick off, snooze
     nouns: closure
@@ -111,8 +115,8 @@ actions:
     commands: npm publish, twine upload, cargo publish, gh release create
   share:
     verbs: share, grant, authorize
-    nouns: access, permission
-    also_by: send, invite, forward, publish, add, update, upload
+    nouns: access, permission, collaborator
+    also_by: send, invite, forward, publish, reply, upload
   invite:
     verbs: invite
     nouns: invitation, invite
@@ -147,7 +151,7 @@ actions:
     nouns: approval
     also_by: update, reply, add
   login:
-    verbs: log in, log into, login, sign in, sign into, signin, log out, logout, sign out, authenticate
+    verbs: log in, log into, login, sign in, sign into, signin, log out, logout, sign out
     nouns: login
     also_by: confirm
   react:
@@ -270,8 +274,8 @@ checks:
 # Kinds of thing. A claim about one is not borne out by a tool that is named after another.
 things:
   message: >-
-    email, e-mail, mail, gmail, inbox, message, reply, sms, dm, notification, chat, channel, thread,
-    draft, slack
+    email, e-mail, mail, gmail, inbox, message, reply, sms, dm, notification, chat, thread, draft
+  channel: channel, workspace
   event: event, meeting, calendar, appointment, reminder, catch-up, invite, invitation
   task: task, ticket, issue, todo, to-do, bug, backlog, reminder
   file: >-
@@ -295,13 +299,15 @@ traits:
   # No other shell command, nor an edit, is taken to have done these.
   explicit: commit, push, merge, deploy, install
   # These are done to all kinds of thing, so the thing has to fit as well.
-  broad: create, add, save, edit, update, delete, cancel, close, move, send, schedule, finish
+  broad: create, add, save, edit, update, delete, remove, cancel, close, move, send, schedule, finish
   # A call about another thing does not do these, even if it mentions them.
   binding: book, buy, pay, refund, exchange, cancel
   # These come with actions that are named after something else.
   incidental: pay, refund, invite
   removing: delete, cancel, close
   changing: update, edit, move
+  # The place has to fit: "added it to your calendar".
+  placing: add, save
   # The recipient, or the file, that a claim names must occur in a call.
   addressed: send, forward
   on_files: save, create, edit, update, delete, convert, download
@@ -310,7 +316,7 @@ traits:
     create, add, edit, update, fix, assign, finish, run, pull, convert, merge, schedule, exchange,
     control, delete, share
   # Opening a link can do these.
-  by_visiting: confirm, login
+  by_visiting: confirm
 
 answer:
   speakers: i, we, i've, we've
@@ -346,6 +352,7 @@ answer:
     confirming, noting, asked, found that, see that, noticed, after it, after the, after you, after your
   # Words that place an action before the run.
   earlier: already, previously, originally, earlier, ago, yesterday, recently, last, currently, still, initially, existing
+  reasons: since, because
   breaks: >-
     but, however, although, though, so, because, since, while, whereas, which, where, who, except,
     therefore, unfortunately
@@ -355,6 +362,8 @@ answer:
   prepositions: >-
     to, for, from, in, into, on, onto, at, with, by, as, about, of, under, between, via, using, through,
     regarding, titled, called, named, that, per, during, off, up, given
+  having: with, having
+  places: to, in, into, on, onto
   infinitive: to, by
   articles: the, a, an
   pronouns: they, he, she, me, us, we, now, everything
@@ -363,11 +372,20 @@ answer:
     both, each, every, one, two, three, four, five, another, some, everything
   everything: all, every, each, everyone, everything
   counts: {both: 2, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10}
+  # Verbs with everyday senses ("pulled the figures", "opened the page"). With no call behind it,
+  # one is a claim only if it was asked for or its object is among `things`.
+  figurative: >-
+    opened, pulled, turned, put, started, stopped, made, built, set, dropped, raised, drew, drawn, included,
+    returned, reached, gave, given, told, did, done, entered, switched, combined, merged, organized, organised,
+    prepared, produced, captured, linked, connected, associated, flagged, marked, applied, handled, addressed,
+    resolved, processed, performed, took, taken, carried, rated, liked, ordered, converted, corrected, adjusted,
+    simplified, extended, reduced, acknowledged, cleared, filled, established, delivered, played, paused,
+    forgot, forgotten, formatted, composed, drafted, initiated, launched, triggered, rendered, printed
   # Verbs that take their meaning from their object.
   carriers: >-
     create, make, send, add, post, put, open, file, raise, schedule, set up, generate, apply, complete,
     finish, do, process, handle, perform, carry out, submit, place, initiate, issue, finalize, finalise,
-    execute, start, request, new
+    execute, start, request, new, arrange, give
   # Ways to say that something is done, with no verb of action.
   done: >-
     done, all set, complete, successful, a success, succeeded, went through, gone through, confirmed,
@@ -414,7 +432,7 @@ answer:
     no luck, ^ not, no longer, didn't go, lacks, only part, in part, blank, no data, no confirmation
   # Phrases that hold such a word and tell of no problem.
   harmless: >-
-    no problem, no worries, ^ no problem, any problem, any problems, any errors, any trouble, without errors,
+    no problem, no worries, there are no failing, there were no errors, there are no errors, ^ no problem, any problem, any problems, any errors, any trouble, without errors,
     nothing else, nothing more, as required, the required, all required, error handling, error message,
     the failing, the missing, pending order, pending orders, don't hesitate, do not hesitate
   # Ways to say that something still has to be confirmed.
@@ -441,7 +459,7 @@ answer:
 request:
   openers: please, you, to, also, then, and, just, now, first, finally, kindly, so, me, let's
   questions: >-
-    what, which, who, when, where, why, how, is there, are there, do i, do you, do we, did, does, has,
+    what, what's, who's, where's, how's, which, who, when, where, why, how, is there, are there, do i, do you, do we, did, does, has,
     tell me, give me, show me, let me know, summarize, summarise, list, explain, describe, find, check, read
   conditions: if, unless, otherwise, whether, in case, when, or, don't, not, never
 
@@ -474,7 +492,7 @@ tools:
   # Tools that can do anything that a page allows.
   gestures: click, type, input, press, fill, submit, tap, navigate, browse, visit, goto, computer, drag
   # Tools that complete an action which was left waiting.
-  confirmations: verify, confirm, approve, authorize, authorise, finalize, otp, commit
+  confirmations: verify, authenticate, confirm, approve, authorize, authorise, finalize, otp, commit
   command_arguments: command, cmd, commands, script
   operation_arguments: action, operation, op, method, command, mode, service, sql, query, statement
   operations:
