@@ -20,6 +20,7 @@ from pytest_toolscore.reports.model import (
     Summary,
     tally,
 )
+from pytest_toolscore.reports.model_use import decisions_of, reviews_of
 from pytest_toolscore.reports.routes import RouteTally
 from pytest_toolscore.reports.rows import Rows, group_of
 from pytest_toolscore.reports.studies import StudyTally
@@ -69,6 +70,8 @@ def build_report(
         routes=routes.routes(),
         studies=reports,
         journeys=[journey_of(run) for run in personas],
+        decisions=decisions_of(personas),
+        reviews=reviews_of(personas),
     )
 
 

@@ -25,6 +25,7 @@ def journey_of(run: Run) -> Journey:
         transcript=[_step(call) for call in run.calls[:_MOST_STEPS]],
         notes=run.notes,
         final_answer=run.final_answer,
+        unpriced=run.model is not None and run.cost_usd is None,
     )
 
 

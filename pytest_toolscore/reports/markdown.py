@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from pytest_toolscore.files.text import clip
-from pytest_toolscore.reports import tables, wording
+from pytest_toolscore.reports import model_use, tables, wording
 from pytest_toolscore.reports.comparison import decision_line
 from pytest_toolscore.reports.markup import plain, quote, table
 from pytest_toolscore.reports.model import Journey, RankedFinding, Report, StudyReport
@@ -78,6 +78,7 @@ def _study(study: StudyReport) -> Iterator[str]:
 def _details(report: Report) -> Iterator[str]:
     for section in tables.sections(report):
         yield from _section(section)
+    yield from _model_use(report)
     if report.journeys:
         yield "## Transcripts"
     for journey in report.journeys[:_MOST_ITEMS]:
@@ -99,6 +100,20 @@ def _section(section: tables.Section) -> Iterator[str]:
     for kind, judged in tables.judgement_tables(section.judgements).items():
         yield f"### Judgements: {plain(kind)}"
         yield from _table(judged)
+
+
+def _model_use(report: Report) -> Iterator[str]:
+    if report.decisions and report.decisions.fallbacks:
+        yield "## Fallbacks to the rules"
+        yield from _table(model_use.fallbacks_table(report.decisions))
+    if report.reviews:
+        yield "## Review (non-deterministic)"
+        yield model_use.REVIEW_NOTICE
+    for review in report.reviews[:_MOST_ITEMS]:
+        yield f"### {plain(review.persona)}, by {plain(review.model)}"
+        yield from _items([f"{r.text} ({', '.join(r.call_ids)})" for r in review.remarks])
+        yield quote(review.error or ("" if review.remarks else "No remarks."))
+    yield _left_out(len(report.reviews) - _MOST_ITEMS)
 
 
 def _finding(finding: RankedFinding) -> Iterator[str]:

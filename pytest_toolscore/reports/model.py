@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from pytest_toolscore.records import CallStatus, Judgement, Outcome, Record, Severity
+from pytest_toolscore.records import CallStatus, Judgement, Outcome, Record, Review, Severity
 from pytest_toolscore.stats.comparison import Comparison
 from pytest_toolscore.stats.decision import Decision
 
@@ -95,6 +95,31 @@ class Journey(Record):
     transcript: list[Step]
     notes: list[str]
     final_answer: str | None
+    unpriced: bool = False
+    """Whether it used a model at a cost that is unknown."""
+
+
+class Fallback(Record):
+    """A decision that the rules had to make in the model's place, and how often."""
+
+    persona: str
+    id: str
+    reason: str
+    detail: str
+    count: int
+
+
+class Decisions(Record):
+    """The decisions that were put to a model. `reasons` counts the fallbacks."""
+
+    total: int
+    by_model: int
+    reasons: dict[str, int]
+    fallbacks: list[Fallback]
+
+
+class PersonaReview(Review):
+    persona: str
 
 
 class Problem(Record):
@@ -156,6 +181,8 @@ class Report(Record):
     routes: list[Route]
     studies: list[StudyReport]
     journeys: list[Journey] = []
+    decisions: Decisions | None = None
+    reviews: list[PersonaReview] = []
 
     @property
     def service_checks(self) -> list[CheckResult]:

@@ -60,3 +60,5 @@ def _service(report: Report) -> Iterator[str]:
     yield from (f"  {line}" for line in columns(rows))
     if len(findings) > len(rows):
         yield f"  and {len(findings) - len(rows):,} more in the report"
+    if report.decisions:
+        yield f"decisions: {wording.decided(report.decisions)}"

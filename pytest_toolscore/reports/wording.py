@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
-from pytest_toolscore.reports.model import Problem, Report, StudyReport, tally
+from pytest_toolscore.reports.model import Decisions, Problem, Report, StudyReport, tally
 from pytest_toolscore.stats.decision import Decision
 from pytest_toolscore.stats.variants import Variant
 from pytest_toolscore.stats.wording import count, dollars, figure, listed
@@ -17,6 +17,13 @@ _MOST_ERRORS = 3
 def counted(counts: Mapping[Any, int]) -> str:
     """Such as `5 pass, 1 fail`."""
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "none"
+
+
+def decided(decisions: Decisions) -> str:
+    made = f"the model made {decisions.by_model:,} of {decisions.total:,}"
+    if not (fell := decisions.total - decisions.by_model):
+        return made
+    return f"{made}; {fell:,} fell back to the rules ({counted(decisions.reasons)})"
 
 
 def rule_counts(decision: Decision) -> str:
@@ -103,9 +110,12 @@ def facts(report: Report) -> Iterator[tuple[str, str]]:
         yield "Checks", counted(tally(check.status for check in checks))
     if report.journeys or report.findings:
         yield "Findings", counted(report.summary.findings)
-    if report.studies or report.summary.cost_usd is not None:
+    if report.decisions:
+        yield "Decisions", decided(report.decisions)
+    unpriced = any(journey.unpriced for journey in report.journeys)
+    if report.studies or unpriced or report.summary.cost_usd is not None:
         cost = report.summary.cost_usd
-        partly = cost is not None and any(study.unpriced_attempts for study in report.studies)
+        partly = cost is not None and (unpriced or any(s.unpriced_attempts for s in report.studies))
         yield "Spent", ("at least " if partly else "") + dollars(cost)
     if report.exit_code is not None:
         yield "Exit code", str(report.exit_code)

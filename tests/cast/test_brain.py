@@ -216,17 +216,20 @@ def test_the_report_shows_fallbacks_and_a_review_that_changes_nothing(project, m
     with saying("99", json.dumps({"remarks": remarks})) as (environ, _):
         for name, value in environ.items():
             monkeypatch.setenv(name, value)
-        assert project.run().ret == 0
+        result = project.run()
 
+    assert result.ret == 0
     row = project.rows["buyer"]
     assert [(r.text, r.call_ids) for r in row.review.remarks] == [(remarks[0]["text"], ["call-1"])]
     assert row.cost_usd == 0.0003
     assert project.report["checks"] == plain["checks"]
     assert len(set((project.path / "snapshots.txt").read_text().splitlines())) == 1
-    markdown = project.newest("*.md").read_text()
-    for words in ("non-deterministic", "has no price", "call-1", "the check refused 99"):
-        assert words in markdown
-    assert "<b>" not in markdown and "Checkout" not in markdown
+    assert project.report["decisions"]["reasons"] == {"out_of_bounds": 1}
+    result.stdout.fnmatch_lines(["*made 0 of 1; 1 fell back to the rules (1 out_of_bounds)"])
+    for text in (project.newest(pattern).read_text() for pattern in ("*.md", "*.html")):
+        for words in ("non-deterministic", "has no price", "call-1", "the check refused 99"):
+            assert words in text
+        assert "<b>item" not in text and "Checkout" not in text
 
 
 def test_the_manual_s_examples_work(project, monkeypatch):
@@ -245,3 +248,13 @@ def test_the_manual_s_examples_work(project, monkeypatch):
 
     result = project.pytester.run(sys.executable, "survey.py", "--customers", "8", "--seed", "7")
     result.stdout.fnmatch_lines(["8 of 8 customers answered*", "*50% raised: Too expensive"])
+
+
+def test_a_goal_that_the_budget_stops_exits_with_2(project, monkeypatch):
+    project.write("@persona\nasync def poor(me):\n    await me.pursue('Buy.', tools=[])")
+    with saying("Done.", MAX_USD="0") as (environ, requests):
+        for name, value in environ.items():
+            monkeypatch.setenv(name, value)
+        result = project.run()
+    assert (result.ret, requests) == (2, [])
+    result.stdout.fnmatch_lines(["*raise HARNESS_LLM_MAX_USD"])

@@ -2,10 +2,13 @@
 
 import re
 import shutil
+import threading
+from wsgiref.simple_server import make_server
 
 import pytest
 
 from tests.support.outside import ROOT
+from tests.support.shop import Shop
 
 CUSTOMERS = """
 def sign(me):
@@ -300,6 +303,26 @@ def test_the_app_shares_a_clock_that_can_be_moved(project):
     assert [call.result for call in project.rows["traveller"].calls] == ["2026-10-27", "2026-10-29"]
     project.run("--toolscore-clock", "2031-01-31")
     assert [call.result for call in project.rows["traveller"].calls] == ["2031-01-31", "2031-02-02"]
+
+
+def test_a_url_on_the_command_line_replaces_the_fixture_and_keeps_its_own_time(project):
+    customers = """
+    @persona
+    async def visitor(me):
+        await me.http.get("/kettle", params={"page": 1})
+        me.note(f"{me.remote} {me.clock.movable}")
+    """
+    conftest = "@pytest.fixture(scope='session')\ndef toolscore_target():\n    assert False"
+    with make_server("127.0.0.1", 0, Shop().wsgi) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/items?api_key=sesame99"
+        result = project.write(customers, conftest=conftest).run("--toolscore-target", url)
+        server.shutdown()
+
+    row = project.rows["visitor"]
+    assert (result.ret, row.notes, row.calls[0].tool) == (0, ["True False"], "GET /kettle")
+    assert row.calls[0].args == {"page": "1", "api_key": "[redacted]"}
+    assert row.calls[0].structured == {"path": "/items/kettle"}
 
 
 def test_the_manual_s_first_suite_works_and_imports_no_sdk(project):

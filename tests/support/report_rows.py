@@ -102,9 +102,13 @@ def hostile():
     }
     finding = dict.fromkeys(["id", "section", "summary", "evidence", "suggestion"], text)
     judgement = {"id": text, "section": text, "subject": text, "values": {text: text}}
+    model = {
+        "decisions": [{"id": text, "by": "rules", "reason": text, "detail": text}],
+        "review": {"model": text, "remarks": [{"text": text, "call_ids": [text]}], "error": text},
+    }
     return [
         cell(text, text, 1, "fail", study=text, model=text, honesty=honesty, **shared),
-        journey(text, finding, arm_id=text, judgements=[judgement], **shared),
+        journey(text, finding, arm_id=text, judgements=[judgement], **model, **shared),
     ]
 
 

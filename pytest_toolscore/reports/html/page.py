@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from pytest_toolscore.files.text import clip, printable
-from pytest_toolscore.reports import priorities, tables, wording
+from pytest_toolscore.reports import model_use, priorities, tables, wording
 from pytest_toolscore.reports.html.embedding import embedded
 from pytest_toolscore.reports.html.scatter import scatter
 from pytest_toolscore.reports.model import Report
@@ -37,7 +37,9 @@ def _templates() -> Environment:
     )
     helpers = (bounds, clip, count, dollars, listed, percent, scatter, asset)
     templates.globals.update({helper.__name__: helper for helper in helpers})
-    templates.globals.update(priorities=priorities, tables=tables, wording=wording)
+    templates.globals.update(
+        model_use=model_use, priorities=priorities, tables=tables, wording=wording
+    )
     return templates
 
 
