@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import pytest
 
-from pytest_toolscore.plugin.fixtures import _toolscore_cell, arm, run, task
+from pytest_toolscore.plugin.fixtures import _toolscore_cell, arm, run, task, toolscore_connect
 from pytest_toolscore.plugin.options import MARKERS, add_options
 
-__all__ = ["_toolscore_cell", "arm", "run", "task"]
+__all__ = ["_toolscore_cell", "arm", "run", "task", "toolscore_connect"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

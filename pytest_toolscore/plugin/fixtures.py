@@ -1,4 +1,4 @@
-"""The fixtures of tests marked `study`."""
+"""The fixtures of tests marked `study`, and of tests that bring their own agent."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from pytest_toolscore.plugin.imports import import_plainly
+
 if TYPE_CHECKING:
     from pytest_toolscore.plugin.items import Choice
+    from pytest_toolscore.plugin.own_agent import Connector
     from pytest_toolscore.records import Run
     from pytest_toolscore.spec.arm import Arm
     from pytest_toolscore.spec.task import Task
@@ -42,3 +45,21 @@ def run(_toolscore_cell: Choice, request: pytest.FixtureRequest) -> Run:
     from pytest_toolscore.plugin.items import run_of
 
     return run_of(request.config, _toolscore_cell)
+
+
+@pytest.fixture
+def toolscore_connect(request: pytest.FixtureRequest) -> Connector:
+    """Connect your own agent to an MCP server: recorded, guarded, limited and fault-injected.
+
+    Call it with a study's keys (server, prompt, expected, guard, faults, ...) or with study= and
+    task=. Give the connection to your agent; connection.finish(answer) returns the graded run.
+    """
+    if not request.config.pluginmanager.has_plugin("toolscore-own-agents"):
+        import_plainly(request.config)
+        from pytest_toolscore.plugin.own_agent import OwnAgents
+
+        request.config.pluginmanager.register(OwnAgents(request.config), "toolscore-own-agents")
+    agents = request.config.pluginmanager.get_plugin("toolscore-own-agents")
+    assert agents is not None
+    connector: Connector = agents.connector(request)
+    return connector

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from pytest_toolscore.errors import ToolscoreError
@@ -17,15 +19,16 @@ from pytest_toolscore.providers.base import (
     ProviderError,
 )
 from pytest_toolscore.records import Run
-from pytest_toolscore.spec.placeholders import fill_text
+from pytest_toolscore.spec.functions import load_function
 from pytest_toolscore.spec.study import Study
 from pytest_toolscore.study.loop import AgentLoop
+from pytest_toolscore.study.own.function import FunctionAgent
+from pytest_toolscore.study.own.loop import OwnLoop
 from pytest_toolscore.study.plan import Cell
-from pytest_toolscore.study.recorder import CallRecorder, LimitReached
+from pytest_toolscore.study.recorder import LimitReached
+from pytest_toolscore.study.scene import Scene
 from pytest_toolscore.study.stage import Stage
-from pytest_toolscore.targets.faults import with_faults
 from pytest_toolscore.targets.servers import Servers
-from pytest_toolscore.targets.toolbox import Toolbox
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,18 @@ class Executor:
 
     async def execute(self, cell: Cell, blank: Run, account: Account) -> tuple[Run, bool]:
         """Give the cell's graded and redacted row, and whether every other run would fail too."""
+        if cell.arm.agent:
+            return await self.stage(cell, blank, partial(self._by_function, cell, account))
+        unspent = blank.replace(cost_usd=0.0)
+        return await self.stage(cell, unspent, partial(self._by_model, cell, account))
+
+    async def stage(
+        self, cell: Cell, blank: Run, play: Callable[[Scene], Awaitable[None]]
+    ) -> tuple[Run, bool]:
+        """Do what `execute` does, with `play` in the agent's part."""
         stage = Stage(self.servers, self.study.folder, self.redactor)
         seen: dict[str, Any] = {
             "started_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
-            "cost_usd": 0.0,
             "notes": [],
         }
         fatal = False
@@ -50,7 +61,7 @@ class Executor:
             async with stage.set_up(cell.arm, cell.task.setup, cell.task.teardown) as toolbox:
                 seen["server"] = toolbox.info
                 try:
-                    await self._play(cell, toolbox, stage.variables, account, seen)
+                    await play(Scene.of(self.study, cell, toolbox, stage.variables, seen))
                 except LimitReached as limit:
                     seen.update(status="limit_reached", error=str(limit))
                 seen["state"] = await stage.read_back(cell.task.state, toolbox)
@@ -65,42 +76,24 @@ class Executor:
         seen.update(variables=stage.variables, notes=seen["notes"] + stage.notes)
         return grade_by(self.study, blank.replace(**seen)).redacted(self.redactor), fatal
 
-    async def _play(
-        self,
-        cell: Cell,
-        toolbox: Toolbox,
-        variables: dict[str, Any],
-        account: Account,
-        seen: dict[str, Any],
-    ) -> None:
-        arm, task, study = cell.arm, cell.task, self.study
-        if arm.faults:
-            # The arms of one task and repetition meet the same faults.
-            seed = f"{study.seed}:{task.id}:{cell.repetition}"
-            toolbox = with_faults(toolbox, arm.faults, seed=seed)
-        tools = CallRecorder(
-            toolbox, guard=arm.guard, limits=arm.limits, folder=study.folder, variables=variables
-        )
-        prompts = [fill_text(prompt, variables) for prompt in task.prompt]
-        system = arm.system and fill_text(arm.system, variables)
-        seen.update(prompt="\n\n".join(prompts), system=system, calls=tools.calls)
-        conversation = self.providers[arm.id].start(
+    async def _by_model(self, cell: Cell, account: Account, scene: Scene) -> None:
+        conversation = self.providers[cell.arm.id].start(
             Opening(
-                system=system,
-                tools=toolbox.tools,
-                script=task.script_for(arm.id),
-                variables=variables,
-                study=study.name,
-                task_id=task.id,
-                arm_id=arm.id,
+                system=scene.system,
+                tools=scene.tools.toolbox.tools,
+                script=cell.task.script_for(cell.arm.id),
+                variables=scene.variables,
+                study=self.study.name,
+                task_id=cell.task.id,
+                arm_id=cell.arm.id,
                 repetition=cell.repetition,
             )
         )
-        loop = AgentLoop(conversation, tools, account)
+        loop = AgentLoop(conversation, scene.tools, account)
         try:
-            seen["final_answer"] = await loop.play(prompts)
+            scene.seen["final_answer"] = await loop.play(scene.prompts)
         finally:
-            seen.update(
+            scene.seen.update(
                 duration_s=round(loop.seconds, 6),
                 turns=loop.turns,
                 usage=conversation.bill.usage,
@@ -108,3 +101,15 @@ class Executor:
                 notes=conversation.bill.notes,
                 checks=list(conversation.checks()),
             )
+
+    async def _by_function(self, cell: Cell, account: Account, scene: Scene) -> None:
+        assert cell.arm.agent
+        function = load_function(cell.arm.agent, self.study.folder)
+        loop = OwnLoop(scene)
+        # Its worst case is unknown, so the budget can only count what it reports afterwards.
+        scene.seen["cost_usd"] = 0.0
+        ticket = await account.reserve(0)
+        try:
+            await loop.play(FunctionAgent(cell.arm.agent, function, loop))
+        finally:
+            await account.settle(ticket, loop.cost_usd)

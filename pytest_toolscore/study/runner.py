@@ -46,8 +46,9 @@ async def _prepare(
     providers = {}
     for arm in arms:
         check_arm(study, arm)
-        providers[arm.id] = provider_for(study, arm, redactor)
-        stack.push_async_callback(providers[arm.id].aclose)
+        if not arm.agent:
+            providers[arm.id] = provider_for(study, arm, redactor)
+            stack.push_async_callback(providers[arm.id].aclose)
     check_files(study)
     servers = await stack.enter_async_context(Servers(study.folder, redactor))
     toolboxes = await inspect_servers(study, arms, servers, redactor)

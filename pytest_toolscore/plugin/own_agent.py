@@ -1,0 +1,163 @@
+"""Tests that bring their own agent: opening their runs, and bringing the rows to the reports."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import os
+import re
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import clip, printable
+from pytest_toolscore.plugin.background import background
+from pytest_toolscore.plugin.recording import attach, recorder
+from pytest_toolscore.plugin.scrubbing import scrubber
+from pytest_toolscore.records import Run
+from pytest_toolscore.reports.failure import explain
+from pytest_toolscore.spec.study import Study
+from pytest_toolscore.study.execution import Executor
+from pytest_toolscore.study.own.declaration import declared_study
+from pytest_toolscore.study.own.hosted import HostedConnection, HostedRun
+from pytest_toolscore.study.preflight import check_files
+from pytest_toolscore.targets.servers import Servers
+
+_NO_ANSWER = "the test ended without a final answer; call finish(answer) on the connection"
+
+
+class OwnAgents:
+    """What the tests of one process share. It is registered when the first of them is set up."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._background = background(config)
+        self._servers: dict[Path, Servers] = {}
+        self._lasting = contextlib.AsyncExitStack()
+        self._connectors: dict[pytest.Item, Connector] = {}
+        self._recorder = None if hasattr(config, "workerinput") else recorder(config)
+        config.add_cleanup(lambda: self._background.run(self._lasting.aclose()))
+
+    def connector(self, request: pytest.FixtureRequest) -> Connector:
+        self._connectors[request.node] = connector = Connector(self, request.node)
+        request.addfinalizer(connector.close)
+        return connector
+
+    def start(self, study: Study, blank: Run) -> HostedRun:
+        redactor = scrubber(self._config)
+        if study.folder not in self._servers:
+            entering = self._lasting.enter_async_context(Servers(study.folder, redactor))
+            self._servers[study.folder] = self._background.run(entering)
+        executor = Executor(study, self._servers[study.folder], {}, redactor)
+        return HostedRun(executor, blank, self._background.loop)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if (connector := self._connectors.get(item)) is None:
+            return report
+        if call.excinfo:
+            connector.abandon(_crash(call.excinfo))
+        if report.failed:
+            scrubber(self._config).scrub(report)
+            for run in connector.finished():
+                _add_section(report, f"toolscore: {run.task_id} ({run.outcome})", explain(run))
+        if runs := connector.unreported():
+            attach(report, runs=runs)
+        if call.when == "teardown":
+            del self._connectors[item]
+        return report
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self) -> None:
+        """Keep the rows of a test that was interrupted, for which no report is made."""
+        rows = [run.to_json() for each in self._connectors.values() for run in each.unreported()]
+        if self._recorder:
+            self._recorder.receive({"runs": rows, "checks": [], "halts": []})
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_keyboard_interrupt(self) -> None:
+        for connector in self._connectors.values():
+            connector.abandon("the test was interrupted")
+
+
+class Connector:
+    """The `toolscore_connect` of one test."""
+
+    def __init__(self, agents: OwnAgents, item: pytest.Item) -> None:
+        self._agents, self._item = agents, item
+        self._runs: list[HostedRun] = []
+        self._reported: set[HostedRun] = set()
+
+    def __call__(self, **keys: Any) -> HostedConnection:
+        """Set a run up, and return its connection. The keys are those of a study and its task."""
+        __tracebackhide__ = True
+        caller = inspect.stack(0)[1]
+        here = self._item.config.invocation_params.dir
+        try:
+            return self._open(keys, f"{os.path.relpath(caller.filename, here)}:{caller.lineno}")
+        except ToolscoreError as error:
+            problem = printable(str(error))
+        pytest.fail(problem, pytrace=False)
+
+    def _open(self, keys: dict[str, Any], where: str) -> HostedConnection:
+        file, _, name = self._item.nodeid.partition("::")
+        number = f"#{len(self._runs) + 1}" if self._runs else ""
+        name = re.sub(r"::+", ".", name) + number
+        study = declared_study(
+            keys, where=where, test_file=self._item.path, root=self._item.config.rootpath, name=name
+        )
+        check_files(study)
+        (task,), (arm,) = study.tasks, study.arms
+        # With no cell id every row counts, also when several tests take the same task.
+        blank = Run(
+            study=file or self._item.path.name,
+            task_id=task.id,
+            arm_id=arm.id,
+            tags={**task.tags, "test": self._item.nodeid},
+            seed=study.seed,
+            provider="agent",
+            model=arm.model,
+        )
+        run = self._agents.start(study, blank)
+        run.set_up()
+        self._runs.append(run)
+        if run.connection is None:
+            raise ToolscoreError(run.row().error)
+        return run.connection
+
+    def finished(self) -> list[Run]:
+        return [run.row() for run in self._runs if run.answered]
+
+    def unreported(self) -> list[Run]:
+        new = [run for run in self._runs if run.answered and run not in self._reported]
+        self._reported.update(new)
+        return [run.row() for run in new]
+
+    def abandon(self, reason: str) -> None:
+        for run in self._runs:
+            run.conclude(ToolscoreError(reason))
+
+    def close(self) -> None:
+        if not all(run.answered for run in self._runs):
+            self.abandon(_NO_ANSWER)
+            pytest.fail(_NO_ANSWER, pytrace=False)
+
+
+def _crash(excinfo: pytest.ExceptionInfo[BaseException]) -> str:
+    last = (excinfo.traceback.filter(excinfo) or excinfo.traceback)[-1]
+    raised = clip(f"{excinfo.typename}: {excinfo.value}", 1000)
+    return f"before the final answer, the test raised {raised}\n  {last.path}:{last.lineno + 1}"
+
+
+def _add_section(report: pytest.TestReport, title: str, text: str) -> None:
+    # Part of the failure itself, it reaches JUnit XML and survives --show-capture=no.
+    if add := getattr(report.longrepr, "addsection", None):
+        add(title, text)
+    else:
+        report.sections.append((title, text))

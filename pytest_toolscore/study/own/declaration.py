@@ -1,0 +1,106 @@
+"""The keywords with which a test declares a run, as a study of one task and one arm."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.text import show, suggest
+from pytest_toolscore.files.validation import AnyCase, Declared, Many, Text, located, validate
+from pytest_toolscore.files.yaml_reader import Document
+from pytest_toolscore.spec.arm import Arm
+from pytest_toolscore.spec.model import BudgetSpec
+from pytest_toolscore.spec.study import HonestyMode, Study, load_study
+from pytest_toolscore.spec.task import Id, Task
+
+T = TypeVar("T", Task, Arm)
+
+_ARM_KEYS = ("server", "servers", "verify", "guard", "limits", "faults", "system", "model")
+_TASK_KEYS = (*(key for key in Task.model_fields if key not in ("id", "script")), "required")
+
+
+class _Choices(Declared):
+    study: Text | None = None
+    task: Id | None = None
+    arm: Id | None = None
+    seed: int = 0
+    honesty: AnyCase[HonestyMode] = "check"
+    vocabulary: Many[Text] = ()
+
+
+def declared_study(
+    keys: Mapping[str, Any], *, where: str, test_file: Path, root: Path, name: str
+) -> Study:
+    """Each key replaces that of the study file, if one is named. `name` is the task's default."""
+    document = Document(where, _without_paths(keys))
+    known = [*_Choices.model_fields, *_ARM_KEYS, *_TASK_KEYS]
+    for key in keys:
+        if key not in known:
+            problem = f"is not a known key; {suggest(key, known)}"
+            raise ToolscoreError(located(document, (key,), problem))
+
+    def part(names: Sequence[str], **defaults: str) -> Document:
+        return Document(where, defaults | {k: v for k, v in document.data.items() if k in names})
+
+    choices = validate(_Choices, part(list(_Choices.model_fields)))
+    arm = validate(Arm, part(_ARM_KEYS, id=choices.arm or "own"))
+    task = validate(Task, part(_TASK_KEYS, id=choices.task or name, prompt=""))
+    if choices.study:
+        paths = [test_file.parent / choices.study, root / choices.study]
+        study = load_study(next((path for path in paths if path.exists()), paths[0]))
+        given = task.model_fields_set - {"id"} - ({"prompt"} - keys.keys())
+        base = _pick(study.tasks, choices.task, "task", document)
+        task = base.model_copy(update={key: getattr(task, key) for key in given})
+        # The study's model is not the one that this agent uses.
+        other = _pick(study.arms, choices.arm if study.arms[1:] else None, "arm", document)
+        arm = arm.over(other.model_copy(update={"model": None, "agent": None}))
+    else:
+        study = _empty_study(test_file, document)
+    if not arm.named_servers:
+        raise ToolscoreError(located(document, ("server",), "is missing; add a command or a url"))
+    changes = choices.model_dump(include={"seed", "honesty"}, exclude_unset=True)
+    if choices.vocabulary:
+        changes["vocabulary_paths"] = tuple(study.folder / path for path in choices.vocabulary)
+    return dataclasses.replace(study, tasks=(task,), arms=(arm,), **changes)
+
+
+def _pick(among: Sequence[T], wanted: str | None, key: str, document: Document) -> T:
+    by_id = {each.id: each for each in among}
+    if wanted is None and len(among) == 1:
+        return among[0]
+    if wanted not in by_id:
+        problem = "is missing" if wanted is None else f"is {show(wanted)}, which the study lacks"
+        raise ToolscoreError(
+            located(document, (key,), f"{problem}; {suggest(wanted or '', by_id)}")
+        )
+    return by_id[wanted]
+
+
+def _empty_study(test_file: Path, document: Document) -> Study:
+    return Study(
+        name=test_file.stem,
+        path=test_file,
+        folder=test_file.parent,
+        tasks=(),
+        arms=(),
+        repetitions=1,
+        seed=0,
+        concurrency=None,
+        budget=BudgetSpec(),
+        protocol=None,
+        honesty="check",
+        vocabulary_paths=(),
+        document=document,
+    )
+
+
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _without_paths(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_paths(inner) for inner in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -1,0 +1,111 @@
+"""Our side of a run whose agent loop is the user's."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+import time
+from typing import TYPE_CHECKING, Any, Protocol
+
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.providers.base import ToolRequest
+from pytest_toolscore.records import Call, Turn, Usage
+from pytest_toolscore.study.loop import time_limit
+from pytest_toolscore.study.scene import Scene
+
+if TYPE_CHECKING:
+    from pytest_toolscore.study.own.endpoint import Endpoint
+
+
+class Agent(Protocol):
+    """A user's agent, as the loop sees it."""
+
+    def ask(self, prompt: str) -> asyncio.Future[str]:
+        """Start on one user turn. The answer may be a `ToolscoreError` that says why it failed."""
+
+    async def wind_up(self) -> str | None:
+        """Let an agent whose run was cut off report its cost, and give what it still answered."""
+
+
+class OwnLoop:
+    """Gives the user turns, takes the calls, and ends the run at a limit.
+
+    The agent may catch whatever its calls raise, so the first reason to end is kept here.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.turns: list[Turn] = []
+        self.usage: Usage | None = None
+        self.cost_usd: float | None = None
+        self.endpoint: Endpoint | None = None
+        self.event_loop = asyncio.get_running_loop()
+        self._ended: asyncio.Future[Exception | None] = self.event_loop.create_future()
+        self._numbers = itertools.count(1)
+
+    async def play(self, agent: Agent) -> None:
+        """Raises `LimitReached`, or a `ToolscoreError` if the agent or a server failed."""
+        started, seen = time.monotonic(), self.scene.seen
+
+        def seconds() -> float:
+            return time.monotonic() - started
+
+        try:
+            async with time_limit(self.scene.tools.limits.max_seconds, seconds):
+                for prompt in self.scene.prompts:
+                    answer = await self._answer(agent, prompt)
+        except Exception as error:
+            self._end(error)
+            seen["duration_s"] = round(seconds(), 6)
+            if answer := await agent.wind_up():
+                self.turns.append(Turn(role="assistant", text=answer))
+            seen["final_answer"] = answer or None
+            raise
+        else:
+            seen.update(final_answer=answer or None, duration_s=round(seconds(), 6))
+        finally:
+            self._end(None)
+            if self.endpoint:
+                await self.endpoint.close()
+            seen.update(turns=list(self.turns), usage=self.usage, cost_usd=self.cost_usd)
+
+    def require_running(self) -> None:
+        if self._ended.done():
+            reason = self._ended.result()
+            raise ToolscoreError(f"the run has ended: {reason}" if reason else "the run has ended")
+
+    async def call(self, tool: str, args: Any, server: str | None, problem: str | None) -> Call:
+        """Make a call for the agent, or raise `ToolscoreError` if the run ends before it does."""
+        self.require_running()
+        request = ToolRequest(f"call-{next(self._numbers)}", tool, args, server, problem)
+        making = asyncio.create_task(self.scene.tools.call(request))
+        try:
+            await self._unless_ended(making)
+        finally:
+            making.cancel()
+        if making.done() and isinstance(error := making.exception(), Exception):
+            self._end(error)
+        self.require_running()
+        # The agent may change what it is handed, which must not change the record.
+        return making.result().model_copy(deep=True)
+
+    async def _answer(self, agent: Agent, prompt: str) -> str:
+        calls = self.scene.tools.calls
+        earlier = len(calls)
+        self.turns.append(Turn(role="user", text=prompt))
+        answering = agent.ask(prompt)
+        try:
+            await self._unless_ended(answering)
+        finally:
+            self.turns += [Turn(role="assistant", call_ids=[call.id]) for call in calls[earlier:]]
+        if self._ended.done() and (reason := self._ended.result()):
+            raise reason
+        self.turns.append(Turn(role="assistant", text=answering.result()))
+        return answering.result()
+
+    async def _unless_ended(self, work: asyncio.Future[Any]) -> None:
+        await asyncio.wait([work, self._ended], return_when=asyncio.FIRST_COMPLETED)
+
+    def _end(self, reason: Exception | None) -> None:
+        if not self._ended.done():
+            self._ended.set_result(reason)

@@ -1,0 +1,46 @@
+"""What an agent is given once the stage is set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pytest_toolscore.spec.placeholders import fill_text
+from pytest_toolscore.spec.study import Study
+from pytest_toolscore.study.plan import Cell
+from pytest_toolscore.study.recorder import CallRecorder
+from pytest_toolscore.targets.faults import with_faults
+from pytest_toolscore.targets.toolbox import Toolbox
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The prompts and tools of one run, the same for our loop and for a user's own agent."""
+
+    tools: CallRecorder
+    prompts: list[str]
+    system: str | None
+    model: str | None
+    variables: dict[str, Any]
+    seen: dict[str, Any]
+    """The row's fields so far. Whoever plays adds to them, however the run ends."""
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        cell: Cell,
+        toolbox: Toolbox,
+        variables: dict[str, Any],
+        seen: dict[str, Any],
+    ) -> Self:
+        arm, task = cell.arm, cell.task
+        # The arms of one task and repetition meet the same faults.
+        toolbox = with_faults(toolbox, arm.faults, seed=f"{study.seed}:{task.id}:{cell.repetition}")
+        tools = CallRecorder(
+            toolbox, guard=arm.guard, limits=arm.limits, folder=study.folder, variables=variables
+        )
+        prompts = [fill_text(prompt, variables) for prompt in task.prompt]
+        system = arm.system and fill_text(arm.system, variables)
+        seen.update(prompt="\n\n".join(prompts) or None, system=system, calls=tools.calls)
+        return cls(tools, prompts, system, arm.model, variables, seen)
