@@ -36,6 +36,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    # These options leave snapshot tests out, and syrupy would take their snapshots for stale.
+    if any(config.getoption(f"toolscore_{name}") for name in ("target", "clock", "personas")):
+        config.option.disable_unused_snapshots = True
+
+
 @pytest.fixture(scope="session")
 def admin_token(pytestconfig: pytest.Config) -> str | None:
     """The token that was given. Our own exchange needs none: it takes one that we make up."""

@@ -39,7 +39,7 @@ def test_the_report_is_the_same_on_another_date_and_on_two_workers(tmp_path):
 
 def test_a_deployment_passes_without_the_admin_token_and_again_with_it(deployment, tmp_path):
     target = f"--toolscore-target={deployment}"
-    closed = run_suite(tmp_path / "closed", target)
+    closed = run_suite(tmp_path / "closed", target, "-k=persona", snapshots=True)
     opened = run_suite(tmp_path / "opened", target, f"--admin-token={ADMIN_TOKEN}")
 
     assert (closed.code, opened.code) == (0, 0)
@@ -53,7 +53,8 @@ def test_a_deployment_passes_without_the_admin_token_and_again_with_it(deploymen
 
 
 def test_a_wrong_admin_token_fails_one_check(deployment, tmp_path):
-    outcome = run_suite(tmp_path, f"--toolscore-target={deployment}", "--admin-token=a-wrong-one")
+    options = f"--toolscore-target={deployment}", "--admin-token=a-wrong-one"
+    outcome = run_suite(tmp_path, *options, "--toolscore-personas=adversary,law-publisher")
     assert outcome.checks("fail") == {"test_the_admin_token_opens_the_admin_routes"}
     assert outcome.code == 1
 
@@ -63,6 +64,12 @@ def test_short_lifetimes_are_waited_out(tmp_path):
         options = f"--toolscore-target={url}", "--max-wait=5", "-k=expired"
         outcome = run_suite(tmp_path, *options, only="test_entitlements.py")
     assert outcome.checks("pass") == EXPIRY
+
+
+def test_one_buyer_can_be_checked_alone(tmp_path):
+    outcome = run_suite(tmp_path, "--toolscore-personas=coding-agent", "-k=persona", snapshots=True)
+    assert outcome.code == 0
+    assert "test_the_journey_is_unchanged" in outcome.checks("pass")
 
 
 def test_an_unreachable_target_is_exit_2(tmp_path):

@@ -30,7 +30,7 @@ def read_outcome(code, folder):
     return Outcome(code, json.loads(reports[0].read_text()) if reports else {})
 
 
-def run_suite(folder, *args, only=""):
+def run_suite(folder, *args, only="", snapshots=False):
     """Run the contract checks in this process, which has paid for its imports already."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
@@ -42,7 +42,7 @@ def run_suite(folder, *args, only=""):
                 *("-p", "pytest_toolscore.plugin", "-p", "no:cacheprovider"),
                 *("-p", "no:unraisableexception", "-p", "no:faulthandler", "--tb=line", "-q"),
                 *("-W", "ignore::pytest.PytestConfigWarning"),
-                f"--ignore={contracts / 'test_snapshots.py'}",
+                *(("-p", "syrupy") if snapshots else (f"--ignore={contracts}/test_snapshots.py",)),
                 f"--toolscore-report-dir={folder}",
                 *args,
             ]
