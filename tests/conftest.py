@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,6 +16,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Only `contracts/` holds personas, and importing the rest takes longer than running them."""
+    elsewhere = collection_path.parent == Path(__file__).parent
+    only_ours = config.option.keyword == "persona" or config.option.markexpr == "toolscore"
+    return (only_ours and elsewhere and collection_path.name != "contracts") or None
 
 
 @pytest.fixture(autouse=True)
