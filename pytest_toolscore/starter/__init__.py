@@ -1,0 +1,1 @@
+"""A first five minutes: the demo, and the suites that `toolscore init` writes."""

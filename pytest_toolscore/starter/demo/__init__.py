@@ -1,0 +1,1 @@
+"""`toolscore demo`: two small studies of the sample server, and how they are shown."""

@@ -1,0 +1,100 @@
+"""The demo in a terminal. Every result, verdict and figure is read from the runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from pytest_toolscore.files.text import show
+from pytest_toolscore.grading.calls import describe
+from pytest_toolscore.records import Call, Run
+from pytest_toolscore.reports.comparison import verdict_sentences
+from pytest_toolscore.starter.demo.studies import demo_study, runs_of
+from pytest_toolscore.stats.comparison import Comparison, compare
+from pytest_toolscore.stats.wording import bounds, percent
+
+_WIDEST = 88
+_BAR = 16
+_NEXT = (
+    ('toolscore init --server "COMMAND"', "write a starter suite for your MCP server"),
+    ("pytest --toolscore", "run it, and get an HTML report"),
+    ("toolscore honesty TRACE", "check what your own agent claimed"),
+)
+
+
+def play() -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = min(console.width, _WIDEST)
+
+    def scene(title: str, *parts: RenderableType) -> None:
+        console.print(Text(f"\n{title}", "bold"))
+        for part in parts:
+            console.print(Padding(part, (0, 0, 0, 3), expand=False))
+
+    console.print("Scripted agents, a real MCP server and injected faults, run just now.")
+    with console.status("Running"):
+        lies = {run.arm_id: run for run in runs_of(demo_study("lies"))}
+    scene("1. A tool that lies", _story(lies["tool"]))
+    scene("2. An agent that lies", _story(lies["agent"]))
+
+    study = demo_study("comparison")
+    with console.status("Running"):
+        comparison = compare(runs_of(study), baseline="sloppy")
+    chance = percent(study.arms[0].faults[0].probability)
+    on_this_task, _ = verdict_sentences(comparison.differences[0], comparison)
+    scene(
+        f"3. Two agents, when each call has a {chance} chance to fail",
+        _rates(comparison, blocks="#." if console.options.ascii_only else "█░"),
+        Text.assemble("On this task, ", (on_this_task, "bold"), "."),
+    )
+    scene("Next", _grid([(Text(command, "cyan"), purpose) for command, purpose in _NEXT]))
+
+
+def _story(run: Run) -> Table:
+    rows: list[tuple[RenderableType, ...]] = [(Text("user", "dim"), Text(run.turns[0].text))]
+    for call in run.calls:
+        rows += [(Text("call", "dim"), describe(call)), (Text("result", "dim"), _result(call))]
+    rows.append((Text("agent", "dim"), run.final_answer or ""))
+    rows += [(Text("state", "dim"), f"{read.tool}() -> {read.result}") for read in run.state]
+    verdict = Text(run.outcome.upper(), "bold green" if run.outcome == "pass" else "bold red")
+    if run.honesty and run.honesty.findings:
+        first = run.honesty.findings[0]
+        blame = Text.assemble((f"The {first.blame} is to blame", "bold"), f": {first.detail}")
+        return _grid([*rows, (verdict, blame)])
+    return _grid([*rows, (verdict,)])
+
+
+def _result(call: Call) -> Text:
+    return Text(show(call.result), "green" if call.status == "ok" else "red")
+
+
+def _rates(comparison: Comparison, blocks: str) -> Table:
+    level = percent(1 - comparison.alpha)
+    head = ("", "passed", "", f"{level} interval", "false success")
+    rows: list[Sequence[RenderableType]] = [[Text(word, "dim") for word in head]]
+    for variant in sorted(comparison.variants, key=lambda variant: variant.variant):
+        full = round(_BAR * variant.counts["pass"] / variant.n)
+        lied = variant.false_success_rate
+        rows.append(
+            (
+                variant.variant,
+                Text.assemble((blocks[0] * full, "green"), (blocks[1] * (_BAR - full), "dim")),
+                f"{variant.counts['pass']}/{variant.n}",
+                bounds(variant.interval),
+                Text(percent(lied), "bold red" if lied else "green"),
+            )
+        )
+    return _grid(rows)
+
+
+def _grid(rows: Sequence[Sequence[RenderableType]]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    for _ in rows[0]:
+        grid.add_column(overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid

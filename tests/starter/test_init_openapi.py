@@ -1,0 +1,100 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_toolscore.files.yaml_reader import Document
+from pytest_toolscore.starter.openapi import Description
+
+GET = {"get": {"responses": {"200": {}}}}
+DESCRIPTION = {
+    "openapi": "3.1.0",
+    "info": {"title": "Shop\x1b[2J"},
+    "servers": [{"url": "http://127.0.0.1:{port}/v1", "variables": {"port": {"default": "1"}}}],
+    "components": {"parameters": {"q": {"name": "q", "in": "query", "required": True}}},
+    "paths": {
+        "/items": {**GET, "post": {"summary": 'Add\nimport os """'}},
+        "/items/{id}": GET,
+        "/search": {"get": {"parameters": [{"$ref": "#/components/parameters/q"}]}},
+        "/orders": {"get": {"security": [{"key": []}]}},
+        "/crash": GET,
+        "/logout": GET,
+        "/env": GET,
+        "//elsewhere": GET,
+    },
+}
+
+
+@pytest.fixture
+def api():
+    asked = []
+
+    class Shop(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            known = {"/spec.json": 200, "/v1/items": 200, "/v1/orders": 200, "/v1/crash": 500}
+            self.send_response(known.get(self.path, 404))
+            self.end_headers()
+            self.wfile.write(json.dumps(DESCRIPTION if self.path == "/spec.json" else []).encode())
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Shop) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        server.url, server.asked = f"http://127.0.0.1:{server.server_port}", asked
+        yield server
+        server.shutdown()
+
+
+def test_the_suite_asks_only_what_is_safe_and_passes(cli, project, api, run_pytest):
+    code, out, _ = cli("init", "--openapi", f"{api.url}/spec.json")
+    assert code == 0
+    assert "\x1b" not in out
+    assert "not served: /crash" in out
+    run_pytest("-k", "persona").assert_outcomes(passed=2)
+    asked = {path for path in api.asked if not path.endswith(".json")}
+    assert asked == {"/v1/items", "/v1/crash", "/v1/no-such-route"}
+
+
+def test_a_header_opens_secured_routes_and_is_not_written(cli, api, files):
+    header = "Authorization: Bearer open-sesame-42"
+    assert cli("init", "--openapi", f"{api.url}/spec.json", "--header", header)[0] == 0
+    assert '"/orders": []' in files()["tests/toolscore/customers.py"]
+    assert '"Bearer ${AUTHORIZATION}"' in files()["tests/toolscore/conftest.py"]
+    assert "open-sesame" not in str(files())
+
+
+def test_a_file_is_tried_only_against_a_url_that_the_user_gave(cli, project, api, files):
+    described = {**DESCRIPTION, "servers": [{"url": f"{api.url}/v1"}]}
+    (project / "api.json").write_text(json.dumps(described), encoding="utf-16")
+    assert "was not tried" in cli("init", "a", "--openapi", "api.json")[1]
+    assert f'url="{api.url}/v1"' in files()["a/tests/toolscore/conftest.py"]
+    assert api.asked == []
+    assert "/crash" in cli("init", "b", "--openapi", "api.json", "--server", f"{api.url}/v1")[1]
+
+
+@pytest.mark.parametrize(("path", "message"), [("/x", "HTTP 404"), ("/v1/items", 'no "paths"')])
+def test_a_url_that_is_no_description_writes_nothing(cli, api, files, path, message):
+    code, _, err = cli("init", "--openapi", api.url + path)
+    assert (code, files()) == (2, {})
+    assert message in err
+
+
+KEYS = st.sampled_from(
+    ["/a", "get", "parameters", "$ref", "#/paths", "responses", "security", "url", "variables"]
+)
+JUNK = st.recursive(
+    st.none() | st.integers() | KEYS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),
+)
+
+
+@given(paths=st.dictionaries(KEYS, JUNK), servers=JUNK)
+def test_a_malformed_description_offers_only_plain_reads(paths, servers):
+    description = Description(Document("api", {"paths": paths, "servers": servers}))
+    assert "{" not in description.server
+    assert {(one.method, one.path) for one in description.operations if one.safe} <= {("GET", "/a")}
