@@ -26,6 +26,8 @@ class Service:
         headers: Mapping[str, str] | None = None,
         cwd: str | os.PathLike[str] | None = None,
         timeout: float = 30,
+        config: str | os.PathLike[str] | None = None,
+        name: str | None = None,
     ) -> None:
         if isinstance(command, str) and command.startswith(("http://", "https://")) and not url:
             command, url = None, command
@@ -36,6 +38,8 @@ class Service:
             "headers": headers,
             "cwd": cwd and os.fspath(cwd),
             "timeout": timeout,
+            "config": config and os.fspath(config),
+            "name": name,
         }
         self.spec = validate(Server, Document(type(self).__name__, declared))
         if isinstance(self, HttpService) and not url:
@@ -49,4 +53,4 @@ class HttpService(Service):
 
 
 class McpService(Service):
-    """An MCP server, over stdio or, with `url`, Streamable HTTP."""
+    """An MCP server, over stdio or, with `url`, Streamable HTTP; or an `.mcp.json` entry."""

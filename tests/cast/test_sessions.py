@@ -139,6 +139,19 @@ def test_a_suite_with_no_tests_at_all_still_plays(project):
     assert list(project.rows) == EVERYONE
 
 
+def test_choosing_some_leaves_the_snapshots_of_the_others_alone(project):
+    tests = """
+    @pytest.mark.persona(role="buyer")
+    def test_snapshot(journey, snapshot):
+        assert journey.stable() == snapshot
+    """
+    options = "-p", "syrupy", "-k", "persona"
+    project.write(CUSTOMERS, tests).run(*options, "--snapshot-update")
+    assert project.run(*options, "--toolscore-personas", "cook").ret == 0
+    project.run(*options, "--toolscore-personas", "cook", "--snapshot-update")
+    assert "gardener" in (project.path / "__snapshots__/test_shop.ambr").read_text()
+
+
 def test_strict_fails_what_is_unknown(suite):
     result = suite.run("--toolscore-strict")
     assert result.ret == 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import sys
 import threading
 from datetime import timedelta
@@ -171,8 +172,8 @@ async def test_gathered_calls_keep_their_order_and_labels(play):
     ]
 
 
-@pytest.mark.parametrize("kind", ["object", "command"])
-async def test_mcp_targets(play, kind):
+@pytest.mark.parametrize("kind", ["object", "config"])
+async def test_mcp_targets(play, kind, tmp_path):
     if kind == "object":
         from mcp.server import MCPServer
 
@@ -182,7 +183,9 @@ async def test_mcp_targets(play, kind):
         def create_note(title: str, body: str) -> str:
             return f"saved {title}"
     else:
-        target = McpService([sys.executable, "-m", "pytest_toolscore.samples.notes"])
+        entry = {"command": sys.executable, "args": ["-m", "pytest_toolscore.samples.notes"]}
+        (tmp_path / ".mcp.json").write_text(json.dumps({"mcpServers": {"notes": entry}}))
+        target = McpService(config=".mcp.json", name="notes")
 
     async def script(me):
         assert "create_note" in [tool.name for tool in await me.mcp.tools()]

@@ -8,5 +8,8 @@ from pytest_toolscore.plugin.personas import collection, fixtures, reporting
 
 
 def register(config: pytest.Config) -> None:
+    if config.getoption("toolscore_personas"):
+        # syrupy would call the snapshots of those left out unused, and delete them on an update.
+        config.option.disable_unused_snapshots = True
     for module in (collection, fixtures, reporting):
         config.pluginmanager.register(module, module.__name__)
