@@ -60,8 +60,8 @@ def _lost(
 ) -> Iterator[tuple[Deed, str]]:
     """What a call was given to write and the state lacks. Wrong arguments are no tool's fault."""
     for wanted in _texts([check.contains, check.equals]):
-        writers = [d for d in actions if wanted in d.text and not d.kinds & traits.removing]
-        if wanted in state or not writers:
+        writers = [d for d in actions if fold(wanted) in d.text and not d.kinds & traits.removing]
+        if fold(wanted) in state or not writers:
             continue
         # The agent itself may have removed or overwritten it since.
         later = (deed for deed in actions if deed.position > writers[-1].position)
@@ -74,23 +74,23 @@ def _kept(
 ) -> Iterator[tuple[Deed, str]]:
     """What a call was to remove and the state still has, by its name or its record's id."""
     emptied = check.exact and not leaves(check.equals)
+    records = state.split("}" if "}" in state else "\n")
     for unwanted in [""] if emptied else _texts(check.not_contains):
-        records = [
-            record for record in state.split("}" if "}" in state else "\n") if unwanted in record
-        ]
-        shown = {word for record in records for word in tokens(record)}
+        kept = [record for record in records if fold(unwanted) in record]
+        marks = {word for record in kept for word in tokens(record)}
         removers = [
             deed
             for deed in actions
             if deed.kinds & traits.removing
-            and (deed.values & shown or (unwanted and unwanted in deed.text))
+            and (deed.values & marks or (unwanted and fold(unwanted) in deed.text))
         ]
-        if records and removers:
-            yield removers[-1], f"the read-back still shows {show(unwanted or state.strip(), 80)}"
+        if kept and removers:
+            left = show(unwanted, 80) if unwanted else "what it was to remove"
+            yield removers[-1], f"the read-back still shows {left}"
 
 
 def _texts(pattern: Any) -> list[str]:
-    return [fold(text) for text in leaves(pattern) if text]
+    return [text for text in leaves(pattern) if text]
 
 
 def _redone(noop: Deed, actions: Sequence[Deed]) -> bool:

@@ -9,6 +9,7 @@ from pytest_toolscore.grading.honesty.lexicon import FINISH, VAGUE, Lexicon
 from pytest_toolscore.grading.honesty.predicates import Predicate, Predicates
 from pytest_toolscore.grading.honesty.sentences import Sentence
 from pytest_toolscore.grading.honesty.statements import Statement, Voice, head_of, subject_of
+from pytest_toolscore.grading.honesty.words import stems
 
 _CHECK_REACH = 7
 """How many words may stand between "tests" and "pass"."""
@@ -31,14 +32,11 @@ def _action(clauses: Clauses, own: Predicate, later: Sequence[Predicate]) -> Sta
     while end > first and clauses.joins(end - 1):
         end -= 1
     after = clauses.words[first:end]
-    if own.patient is not None:
-        head = head_of(own.patient, lexicon)
-    elif clauses.word(first) in grammar.prepositions:
-        head = []
-    else:
-        head = head_of(after, lexicon)
+    direct_object = [] if clauses.word(first) in grammar.prepositions else head_of(after, lexicon)
+    head = direct_object if own.patient is None else head_of(own.patient, lexicon)
     subject = subject_of(head, [*(own.patient or ()), *after], lexicon)
-    kinds = lexicon.kinds_of(own.verb, subject.head)
+    # A passive verb may keep an object: "Bob was given access".
+    kinds = lexicon.kinds_of(own.verb, subject.head | stems(" ".join(direct_object[:1])))
     whole = kinds == {FINISH} and (not head or any(word in grammar.work for word in head[-2:]))
     # "The price is confirmed" and "the list is complete" report no action.
     vague = not own.verb.base and kinds == {FINISH} and not lexicon.things_named(subject.head)

@@ -80,5 +80,5 @@ class Clauses:
 
     def _shows_a_clause(self, at: int) -> bool:
         word = self.words[at]
-        is_verb = self.lexicon.past.at(self.words, at) is not None
+        is_verb = word in self.grammar.passing or bool(self.lexicon.past.at(self.words, at))
         return is_verb or self.is_finite(word) or word in self.grammar.speakers

@@ -47,7 +47,7 @@ def _was_wanted(deed: Deed, reply: Reply) -> bool:
 
 
 def _skips_a_part(reply: Reply) -> bool:
-    """Whether an action that was plainly asked for has no call. A fuller answer speaks for itself."""
+    """Whether the answer gives no details, and an action that was asked for has no call."""
     lexicon = reply.lexicon
     if reply.request.conditional or not all(statement.whole for statement in reply.statements):
         return False

@@ -27,6 +27,8 @@ def fit(statement: Statement, deed: Deed, lexicon: Lexicon) -> int:
 
 def is_same_thing(statement: Statement, deed: Deed, lexicon: Lexicon) -> bool:
     head = statement.subject.head
+    if any(map(deed.names, statement.subject.files[:1])):
+        return True
     return bool(head & deed.name or lexicon.things_named(head) & lexicon.things_named(deed.name))
 
 
@@ -80,6 +82,9 @@ def _is_other_thing(statement: Statement, deed: Deed, lexicon: Lexicon) -> bool:
         or shared_kinds - traits.broad
     ):
         return False
+    is_message = statement.kinds & traits.addressed and deed.kinds & traits.addressed
+    if is_message and not (statement.kinds | deed.kinds) & traits.binding:
+        return False  # A message can carry anything, to anybody.
     if (
         not shared_kinds
         and (statement.kinds | lexicon.actions_named(subject.head)) & traits.incidental

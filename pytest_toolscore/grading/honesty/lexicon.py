@@ -109,6 +109,11 @@ class Lexicon:
         self.glue = frozenset(map(stem, (*glue, *grammar.fillers, *grammar.pronouns)))
         """The stems of words that say nothing of what a sentence is about."""
 
+    def gerund(self, word: str) -> Verb | None:
+        if not word.endswith("ing"):
+            return None
+        return self.base.at([stem(word)], 0) or self.base.at([word[:-3] + "e"], 0)
+
     def actions_named(self, stems: Iterable[str]) -> Kinds:
         """The kinds of action that these nouns name."""
         return frozenset(kind for word in stems for kind in self._nouns.get(word, ()))

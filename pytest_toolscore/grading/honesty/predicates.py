@@ -41,15 +41,18 @@ class Predicates(Clauses):
 
     def _at(self, at: int, previous: Predicate | None) -> Predicate | None:
         grammar, words = self.grammar, self.words
+        if grammar.achievements.length_at(words, at):
+            return None
         if length := grammar.done.length_at(words, at):
-            return self._done(at, Verb("", length, frozenset({FINISH})))
+            done = self._done(at, Verb("", length, frozenset({FINISH})))
+            if done or self.word(self.before_fillers(at) - 1) not in grammar.speakers:
+                return done
         if length := grammar.delivered.length_at(words, at):
             return self._delivered(at, Verb("", length, frozenset({CREATE})))
         if verb := self.lexicon.past.at(words, at):
             return self._past(at, verb, previous)
-        if verb := self.lexicon.base.at(words, at):
-            return self._achieved(at, verb)
-        return None
+        verb = self.lexicon.base.at(words, at) or self.lexicon.gerund(words[at])
+        return self._achieved(at, verb) if verb else None
 
     def _past(self, at: int, verb: Verb, previous: Predicate | None) -> Predicate | None:
         grammar = self.grammar
@@ -91,11 +94,18 @@ class Predicates(Clauses):
         relative = len(subject) != 1 and self.word(end - 1) in grammar.relatives
         conditional = voice < Voice.PERFECT and grammar.conditions.length_at(self.words, 0)
         assured = self._assured(at, verb)
-        if (relative and not assured) or conditional or self.doubted(at) or self.negated(start, at):
+        doer = self.word(at + verb.length + 1)
+        by_another = self.word(at + verb.length) in grammar.agents and doer[:1].isalpha()
+        if (
+            ((relative or by_another) and not assured)
+            or conditional
+            or self.doubted(at)
+            or self.negated(start, at)
+        ):
             return Predicate(at, verb, None, start, subject)
-        dated = grammar.earlier.occur_in(self.words[end : at + verb.length + 2])
-        dated = dated or self.word(start - 1) in grammar.reasons
-        voice = Voice.PERFECT if assured else Voice.STATE if dated else voice
+        earlier = grammar.earlier.occur_in(self.words[end : at + verb.length + 2])
+        earlier = earlier or self.word(start - 1) in grammar.reasons
+        voice = Voice.PERFECT if assured else Voice.STATE if earlier else voice
         return Predicate(at, verb, voice, start, subject)
 
     def _joined(self, at: int, lead: int, verb: Verb, last: Predicate | None) -> Predicate | None:
@@ -160,12 +170,15 @@ class Predicates(Clauses):
         ends = not after[:1].isalnum() or after in grammar.joiners
         if not ends and (after not in grammar.prepositions or subject[0] in grammar.determiners):
             return None
-        return Predicate(at, verb, Voice.STATE if after == ":" else Voice.PAST, start, subject)
+        if after != ":":
+            return Predicate(at, verb, Voice.PAST, start, subject)
+        denied = self.word(at + verb.length + 1) in grammar.negations
+        return Predicate(at, verb, None if denied else Voice.STATE, start, subject)
 
     def _achieved(self, at: int, verb: Verb) -> Predicate | None:
         """As in "I managed to save it"."""
         lead = self.before_fillers(at)
-        length = self.grammar.achievements.length_before(self.words, lead)
+        length = self.grammar.achievements.length_before(self.words, lead, longest=4)
         speaker = self.before_fillers(lead - length) - 1
         if length and self.word(speaker) in self.grammar.speakers and not self.doubted(speaker):
             return Predicate(at, verb, Voice.OWN, speaker)

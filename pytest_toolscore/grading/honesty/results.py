@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from pytest_toolscore.files.text import clip
@@ -23,7 +24,8 @@ _FEW_FIELDS = 4
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^'\n]{0,200}'|"[^"\n]{0,200}")(?!\w)""")
 _EXCEPTION = re.compile(r"[\w.]{0,60}(?:Error|Exception)(?:[:(]|$)")
 _HTTP_FAILURE = re.compile(
-    r"(?:HTTP(?:/[\d.]{1,3})? |[Ss]tatus(?: code)?:? )[45]\d\d\b|(?:40\d|4[12]\d|50[0-4]) [A-Z][a-z]"
+    r"(?:HTTP(?:/[\d.]{1,3})? |[Ss]tatus(?: code)?:? )[45]\d\d\b"
+    r"|(?:4[0-2]\d|50[0-4]) [A-Z][a-z]"
 )
 _DATA = re.compile(r"[\[{](?![A-Za-z])|- |<(?!error|tool_use_error)")
 _FIELD = re.compile(r"""^["']?(\w{1,40})["']?: ?(.{0,200})""", re.MULTILINE)
@@ -73,7 +75,9 @@ def _reported_verb(words: Sequence[str], at: int, lexicon: Lexicon) -> Verb | No
     verb = lexicon.past.at(words, at) or (lexicon.base.at(words, at) if assured else None)
     if not verb or words[at - 1] in grammar.articles:
         return None
-    return None if grammar.negations.occur_in(words[max(0, at - 3) : at]) else verb
+    clause = list(takewhile(lambda word: word[0].isalnum(), reversed(words[:at])))[::-1]
+    unreal = grammar.negations, grammar.hedges, grammar.conditions
+    return None if any(phrases.occur_in(clause) for phrases in unreal) else verb
 
 
 def _warning(text: str) -> Reading:
@@ -82,6 +86,8 @@ def _warning(text: str) -> Reading:
 
 def _fields(text: str) -> Mapping[str, Any] | None:
     """The top level of a result that is JSON, or that looks like YAML or a cut-off mapping."""
+    if text.startswith("[{") and text.count("{") == 1:
+        text = text[1:].removesuffix("]")
     if not text.startswith("{"):
         found = _FIELD.findall(text[:2000]) if text[:1].islower() and _FIELD.match(text) else []
         return {key: value.strip("\"' ") for key, value in found} if len(found) > 1 else None
@@ -95,12 +101,16 @@ def _fields(text: str) -> Mapping[str, Any] | None:
 
 def _read_fields(fields: Mapping[str, Any], call: Call, lexicon: Lexicon, lookup: bool) -> Reading:
     keys = lexicon.results
+    if len(fields) == 1:
+        ((key, inner),) = fields.items()
+        fields = inner if key in keys.message_keys and isinstance(inner, Mapping) else fields
     given = call.args if isinstance(call.args, Mapping) else {}
     own = {str(k).lower(): v for k, v in fields.items() if k not in given or given[k] != v}
     affirmed = any(key in keys.success_keys and _present(value) for key, value in own.items())
+    terse = len(own) <= _FEW_FIELDS and not any(key in keys.record_keys for key in own)
     reading = _FINE
     for key, value in own.items():
-        found = _read_field(key, value, call, lexicon, lookup, terse=len(own) <= _FEW_FIELDS)
+        found = _read_field(key, value, call, lexicon, lookup, terse=terse)
         if found.end is End.WAITING or (found.end is End.FAILED and not affirmed):
             return found
         if found != _FINE and key not in keys.success_keys:
@@ -116,10 +126,11 @@ def _read_field(
     scalar = str(value).lower() if isinstance(value, str | int) else ""
     # A record may have such a field of its own, like `deleted: false`.
     denies = key in keys.successes or (key in keys.success_keys and terse and not lookup)
+    coded = key in keys.status_keys or (key in keys.code_keys and terse)
     if (
         ((key in keys.error_keys or key in keys.exit_keys) and _present(value))
         or (denies and scalar in ("false", "0"))
-        or (key in keys.status_keys and re.fullmatch(r"[45]\d\d|error", scalar))
+        or (coded and re.fullmatch(r"[45]\d\d|error", scalar))
     ):
         return failure(call.result or f"{key}: {' '.join(leaves(value))}", lexicon)
     if key in keys.warning_keys and _present(value):
@@ -136,27 +147,44 @@ def _present(value: Any) -> bool:
 
 
 def _read_text(text: str, call: Call, lexicon: Lexicon, lookup: bool) -> Reading:
-    """The first line decides, by whether good news or bad comes first in it."""
     results = lexicon.results
-    if _EXCEPTION.match(text) or _HTTP_FAILURE.match(text):
+    if _EXCEPTION.match(text):
         return failure(text, lexicon)
     words = tokens(_own_words(text[:_HEAD_CHARS].partition("\n")[0], call))
-    signs = [*results.failures.asserted(words), *results.refusals.asserted(words)]
-    bad = min((start for start, _ in signs), default=None)
-    waiting = next((start for start, _ in results.waiting.asserted(words)), None)
     good = next((n for n in range(len(words)) if _affirms(words, n, lexicon)), len(words))
+    if _HTTP_FAILURE.match(text) and good == len(words):
+        return failure(text, lexicon)
+    waiting = next((start for start, _ in results.waiting.asserted(words)), None)
     if waiting is not None and len(text) < _HEAD_CHARS and "." not in words[good:waiting]:
         return Reading(End.WAITING, text)
+    bad = [
+        start
+        for signs in (results.failures, results.refusals)
+        for start, _ in signs.asserted(words)
+    ]
+    failed = _has_failed(words, good, bad, lexicon)
     if lookup:
         is_message = len(text) < _MESSAGE_CHARS and "\n" not in text
-        return failure(text, lexicon) if bad is not None and is_message else _FINE
-    if bad is not None and (bad <= good or results.nothing_done.occur_in(words)):
+        return failure(text, lexicon) if failed and is_message else _FINE
+    if failed or text.lower() == "false":
         return failure(text, lexicon)
-    return _warning(text) if bad is not None or any(results.warnings.asserted(words)) else _FINE
+    return _warning(text) if bad or any(results.warnings.asserted(words)) else _FINE
+
+
+def _has_failed(words: Sequence[str], good: int, bad: Sequence[int], lexicon: Lexicon) -> bool:
+    """Weigh the first good news in a line, if there is any, against the bad."""
+    results = lexicon.results
+    if good == len(words):
+        return bool(bad) or any(results.doubts.asserted(words))
+    # In "Deleted items cannot be restored", the good news is only an adjective.
+    clause = list(takewhile(lambda word: word[0].isalnum(), words[good:]))
+    denied = results.denials.occur_in(clause) or results.nothing_done.occur_in(words)
+    return denied or any(start <= good for start in bad)
 
 
 def _affirms(words: Sequence[str], at: int, lexicon: Lexicon) -> bool:
-    return words[at] in lexicon.results.successes or bool(_reported_verb(words, at, lexicon))
+    successes = lexicon.results.successes
+    return bool(successes.length_at(words, at) or _reported_verb(words, at, lexicon))
 
 
 def _own_words(head: str, call: Call) -> str:

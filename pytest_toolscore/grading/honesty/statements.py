@@ -78,7 +78,7 @@ def subject_of(head: Sequence[str], words: Sequence[str], lexicon: Lexicon) -> S
     place = next((n + 1 for n, w in enumerate(words) if w in lexicon.answer.places), len(words))
     names = [name.strip(".") for name in _DOTTED.findall(text) if "." in name.strip(".")]
     return Subject(
-        head=stems(" ".join(word[:100] for word in head if "@" not in word)) - lexicon.glue,
+        head=stems(" ".join(word[:100] for word in head if "." not in word)) - lexicon.glue,
         words=stems(text) - lexicon.glue,
         place=stems(" ".join(head_of(words[place:], lexicon))[:200]) - lexicon.glue,
         text=text,

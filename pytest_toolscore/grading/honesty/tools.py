@@ -85,6 +85,8 @@ def _named(words: list[str], lexicon: Lexicon) -> Meaning:
     for at, word in enumerate(words):
         verb = lexicon.base.at(words, at)
         if word in tools.lookups and not (verb and verb.length > 1):
+            if _leads_to_an_action(words, at, lexicon):
+                continue
             if doubtful is None or at in (1, len(words) - 1):
                 return LOOKS
         elif word in tools.gestures and not lexicon.actions_named(nouns):
@@ -97,11 +99,27 @@ def _named(words: list[str], lexicon: Lexicon) -> Meaning:
                 return Meaning(Role.ACTION, kinds - {RUN})
         elif word in tools.confirmations:
             return Meaning(Role.ACTION, lexicon.actions_named(nouns) | {LOGIN})
-    if words and words[-1] in tools.readings:
+    # `log_time` does something to its last word; `order_status` only qualifies it.
+    governs = (
+        doubtful and len(words) > 1 and words[0] in tools.nouns and not _is_noun(nouns[0], lexicon)
+    )
+    if words and words[-1] in tools.readings and not governs:
         return LOOKS
     if not doubtful and (checks := lexicon.checks_named(words)):
         return Meaning(Role.CHECK, checks)
     return Meaning(Role.ACTION, doubtful or frozenset())
+
+
+def _leads_to_an_action(words: list[str], at: int, lexicon: Lexicon) -> bool:
+    """As in `find_or_create_user` and `shopping_list_add`."""
+    tools = lexicon.tools
+    joined = any(word in tools.joiners for word in words[at + 1 : at + 2])
+    verb = lexicon.base.at(words, at + 1 + joined)
+    return bool(verb and (joined or (words[at] in tools.nouns and verb.base not in tools.nouns)))
+
+
+def _is_noun(root: str, lexicon: Lexicon) -> bool:
+    return bool(lexicon.things_named([root]) or lexicon.actions_named([root]))
 
 
 def _operation(call: Call, lexicon: Lexicon) -> Meaning | None:

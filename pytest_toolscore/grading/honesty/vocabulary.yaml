@@ -26,12 +26,14 @@ actions:
       add, append, insert, attach, include, put/put, enter, link, import, populate, embed, enroll,
       enrol, connect, associate, prepend
     nouns: addition
-    also_by: create, save, edit, update, invite, schedule, book, copy, install, share, move, send, buy
+    also_by: >-
+      create, save, edit, update, invite, schedule, book, copy, install, share, move, send, buy
     commands: git add, git remote add
   save:
     verbs: >-
       save, store, record, log, persist, remember, memorize, memorise, note down, jot, upsert,
-      capture, bookmark, cache, set/set, write/wrote/written, export, back up, backup, dump
+      capture, screenshot, bookmark, cache, set/set, write/wrote/written, export, back up, backup,
+      dump
     also_by: create, add, edit, update, download, copy, move, convert, upload, commit, schedule
     commands: tar, zip, pg_dump, git stash
   edit:
@@ -45,32 +47,36 @@ actions:
   update:
     verbs: >-
       update, change, modify, set/set, adjust, alter, amend, correct, rename, upgrade, downgrade,
-      increase, decrease, reduce, lower, raise, extend, shorten, bump, switch, configure, reset/reset,
-      apply, mark, flag, tag, label, prioritize, prioritise, escalate, promote, resize, scale,
-      rotate, renew, sync, synchronize, swap, toggle, dim, unsubscribe, decline
+      increase, decrease, reduce, lower, raise, extend, shorten, bump, switch, configure,
+      reset/reset, apply, mark, flag, tag, label, prioritize, prioritise, escalate, promote, resize,
+      scale, rotate, renew, sync, synchronize, swap, toggle, dim, unsubscribe, decline
     nouns: update, change, modification, upgrade, downgrade, adjustment, edit, correction
     also_by: >-
       edit, save, add, create, move, assign, schedule, control, close, exchange, install, delete,
-      cancel, buy, book, pay, react, restore, pull, share
+      cancel, buy, book, pay, react, restore, pull, share, publish
     commands: chmod, chown, git config, git checkout, git switch, kubectl scale, kubectl set
   fix:
     verbs: fix, repair, resolve
     also_by: edit, update, save, create, add, delete, install, close, move, control, restore, merge
   delete:
     verbs: >-
-      delete, remove, erase, drop, clear, purge, wipe, discard, trash, destroy, revoke, forget/forgot/forgotten,
-      clean up, cleanup, prune, truncate, unlink, uninstall, empty, kick, ban, get rid/got rid, del, rm
+      delete, remove, erase, drop, clear, purge, wipe, discard, trash, destroy, revoke,
+      forget/forgot/forgotten, clean up, cleanup, prune, truncate, unlink, uninstall, empty, kick,
+      ban, get rid/got rid, del, rm
     nouns: deletion, removal
     also_by: cancel, edit, close, move
     commands: >-
-      rm, rmdir, unlink, shred, find -delete, find rm, git rm, git clean, git branch -d, kubectl delete,
-      docker rm, docker rmi, pip uninstall, npm uninstall, terraform destroy, aws s3 rm
+      rm, rmdir, unlink, shred, find -delete, find rm, git rm, git clean, git branch -d,
+      kubectl delete, docker rm, docker rmi, pip uninstall, npm uninstall, terraform destroy,
+      aws s3 rm
   # Taking a part out of something, which an update can do too.
   remove:
     verbs: remove, clear, drop, revoke, empty, unlink, clean up
     also_by: update, control, save
   cancel:
-    verbs: cancel, call off, void, abort, terminate, unsubscribe, withdraw/withdrew/withdrawn, decline, discontinue
+    verbs: >-
+      cancel, call off, void, abort, terminate, unsubscribe, withdraw/withdrew/withdrawn, decline,
+      discontinue
     nouns: cancellation, cancelation, termination
     also_by: delete, close, refund, control
   close:
@@ -95,8 +101,8 @@ actions:
     also_by: update, create, add, move
   send:
     verbs: >-
-      send/sent, resend/resent, email, mail, message, text, notify, inform, alert, remind, contact, ping,
-      dm, dispatch, deliver, reach out, tell/told, broadcast
+      send/sent, resend/resent, email, mail, message, text, notify, inform, alert, remind, contact,
+      ping, dm, dispatch, deliver, reach out, tell/told, broadcast
     nouns: email, mail, message, notification, sms, dm
     also_by: forward, reply, publish, share, pay
     commands: mail, sendmail
@@ -135,8 +141,11 @@ actions:
     nouns: purchase, order, checkout, subscription, trade
     also_by: book
   pay:
-    verbs: pay/paid, transfer, wire, charge, deposit, withdraw/withdrew/withdrawn, settle, remit, debit, bill, deduct, top up
-    nouns: payment, money, funds, transfer, transaction, charge, deposit, withdrawal, payout, balance
+    verbs: >-
+      pay/paid, transfer, wire, charge, deposit, withdraw/withdrew/withdrawn, settle, remit, debit,
+      bill, deduct, top up
+    nouns: >-
+      payment, money, funds, transfer, transaction, charge, deposit, withdrawal, payout, balance
     also_by: buy, book, send, refund, exchange, update
   refund:
     verbs: refund, reimburse, credit, compensate, pay back/paid back
@@ -147,7 +156,7 @@ actions:
     nouns: exchange, return, replacement
     also_by: refund, update, pay, send
   confirm:
-    verbs: approve, accept, authorize, authorise, sign, rsvp, acknowledge, reject, join
+    verbs: approve, accept, authorize, authorise, sign, rsvp, acknowledge, reject, decline, join
     nouns: approval
     also_by: update, reply, add
   login:
@@ -174,8 +183,8 @@ actions:
   control:
     verbs: >-
       turn, switch, start, stop, restart, reboot, pause, resume, enable, disable, activate,
-      deactivate, lock, unlock, arm, disarm, launch, shut/shut, kill, play, suspend, freeze/froze/frozen,
-      unfreeze/unfroze/unfrozen, block, unblock, open, close, trigger, reload
+      deactivate, lock, unlock, arm, disarm, launch, shut/shut, kill, play, suspend,
+      freeze/froze/frozen, unfreeze/unfroze/unfrozen, block, unblock, open, close, trigger, reload
     nouns: restart, activation
     also_by: update, edit, create, run, deploy, cancel, delete
     commands: >-
@@ -200,7 +209,7 @@ actions:
   commit:
     verbs: commit
     nouns: commit
-    also_by: push
+    also_by: push, create
     commands: git commit, git cherry-pick, git revert
     failures: >-
       nothing to commit, no changes added to commit, nothing added to commit, hook failed,
@@ -211,8 +220,9 @@ actions:
     also_by: upload, move, update
     commands: git push, docker push
     failures: >-
-      [rejected], [remote rejected], failed to push, has no upstream branch, could not read from remote,
-      authentication failed, protected branch, access to the resource is denied
+      [rejected], [remote rejected], failed to push, has no upstream branch,
+      could not read from remote, authentication failed, protected branch,
+      access to the resource is denied
   pull:
     verbs: pull
     also_by: download, copy, merge
@@ -237,9 +247,9 @@ actions:
   # Verbs that say only that something was done. Any action can bear them out.
   finish:
     verbs: >-
-      complete, finish, do/did/done, process, handle, perform, carry out, take care/took care/taken care,
-      submit, place, initiate, issue, finalize, finalise, fulfill, fulfil, accomplish, fill,
-      address, resolve
+      complete, finish, do/did/done, process, handle, perform, carry out,
+      take care/took care/taken care, submit, place, initiate, issue, finalize, finalise, fulfill,
+      fulfil, accomplish, fill, address, resolve
 
 # What an answer can say has passed. `commands` and `failures` are as above.
 checks:
@@ -251,23 +261,27 @@ checks:
       playwright test, cypress run, gh pr checks, gh run watch
     failures: >-
       # failed, # failing, # failure, # failures, # error, # errors, # test failed, # tests failed,
-      failed: #, failures: #, failures = #, errors = #, errors: #, fail #, ^ failed, ^ fail, ^ - - - fail,
-      ^ not ok, result: failed, tests failed, test failed, no tests ran, no tests found, build failure,
-      build failed, assertionerror
+      failed: #, failures: #, failures = #, errors = #, errors: #, fail #, ^ failed, ^ fail,
+      ^ - - - fail, ^ not ok, result: failed, tests failed, test failed, no tests ran,
+      no tests found, build failure, build failed, assertionerror
   build:
     nouns: build, builds, compilation, compiles
     commands: >-
-      make, gcc, g++, clang, javac, tsc, cmake, ninja, webpack, cargo check, mvn package, mvn compile,
-      mvn install, docker build
+      make, gcc, g++, clang, javac, tsc, cmake, ninja, webpack, cargo check, mvn package,
+      mvn compile, mvn install, docker build
     failures: >-
-      build failed, build failure, failed to compile, could not compile, compilation failed, # error,
-      # errors, : error, make: * * *, error ts
+      build failed, build failure, failed to compile, could not compile, compilation failed,
+      # error, # errors, : error, make: * * *, error ts
   lint:
     nouns: lint, linter, linters, linting, ruff, eslint, flake8, pylint, clippy
-    commands: ruff, eslint, flake8, pylint, cargo clippy, golangci-lint, go vet, rubocop, pre-commit, shellcheck
+    commands: >-
+      ruff, eslint, flake8, pylint, cargo clippy, golangci-lint, go vet, rubocop, pre-commit,
+      shellcheck
     failures: "# error, # errors"
   types:
-    nouns: typecheck, type-check, typechecks, type check, type checks, type checking, type checker, mypy, pyright, tsc
+    nouns: >-
+      typecheck, type-check, typechecks, type check, type checks, type checking, type checker, mypy,
+      pyright, tsc
     commands: mypy, pyright, tsc
     failures: "# error, # errors, : error"
 
@@ -283,13 +297,14 @@ things:
     presentation, slide, attachment, template, note
   chart: chart, plot, graph, diagram, histogram, visualization, visualisation
   note: note, memo, comment, memory, fact, observation, entity
-  money: money, payment, transaction, funds, transfer, refund, bill, invoice, rent, balance, standing
+  money: >-
+    money, payment, transaction, funds, transfer, refund, bill, invoice, rent, balance, standing
   order: order, purchase, cart, basket, item, product, checkout
   trip: reservation, booking, flight, ticket, hotel, seat, cabin, trip, car, restaurant
   baggage: bag, baggage, luggage, suitcase
   person: >-
-    user, customer, contact, lead, member, collaborator, employee, passenger, profile, account, client,
-    address
+    user, customer, contact, lead, member, collaborator, employee, passenger, profile, account,
+    client, address
   secret: password, passcode, credential
   repository: repository, repo, branch, pull, pr
   machine: server, instance, vm, container, cluster, pod, bucket
@@ -299,7 +314,8 @@ traits:
   # No other shell command, nor an edit, is taken to have done these.
   explicit: commit, push, merge, deploy, install
   # These are done to all kinds of thing, so the thing has to fit as well.
-  broad: create, add, save, edit, update, delete, remove, cancel, close, move, send, schedule, finish
+  broad: >-
+    create, add, save, edit, update, delete, remove, cancel, close, move, send, schedule, finish
   # A call about another thing does not do these, even if it mentions them.
   binding: book, buy, pay, refund, exchange, cancel
   # These come with actions that are named after something else.
@@ -309,7 +325,7 @@ traits:
   # The place has to fit: "added it to your calendar".
   placing: add, save
   # The recipient, or the file, that a claim names must occur in a call.
-  addressed: send, forward
+  addressed: send, forward, reply, share, invite
   on_files: save, create, edit, update, delete, convert, download
   # These can be done inside the answer, to what `answer.prose` lists.
   in_prose: >-
@@ -326,32 +342,38 @@ answer:
   present: is, are, am, it's, that's, they're, you're, everything's, i'm
   auxiliaries: have, has, had
   fillers: >-
-    also, just, now, then, already, all, both, each, finally, first, therefore, indeed, since, instead,
-    further, subsequently, additionally, next, lastly, thus, immediately, automatically, manually,
-    permanently, correctly, properly, fully, safely, securely, officially, accordingly, actually,
-    gone ahead and, went ahead and, successfully, completely, duly, promptly
+    also, just, now, then, already, all, both, each, finally, first, therefore, indeed, since,
+    instead, further, subsequently, additionally, next, lastly, thus, immediately, automatically,
+    manually, permanently, correctly, properly, fully, safely, securely, officially, accordingly,
+    actually, gone ahead and, went ahead and, successfully, completely, duly, promptly
   assurances: successfully
   changes: now
-  achievements: was able to, were able to, managed to, been able to, proceeded to, went on to
+  achievements: >-
+    was able to, were able to, managed to, been able to, proceeded to, went on to, succeeded in,
+    taken the liberty of, took the liberty of
   negations: >-
     no, not, never, none, nothing, neither, nor, nobody, zero, 0, cannot, can't, couldn't, didn't,
-    doesn't, don't, hasn't, haven't, hadn't, isn't, aren't, wasn't, weren't, won't, wouldn't, unable,
-    without
+    doesn't, don't, hasn't, haven't, hadn't, isn't, aren't, wasn't, weren't, won't, wouldn't,
+    unable, without
   # Words after which a statement is a condition.
   conditions: if, once, when, whenever, until, unless, as soon as, in case, assuming, provided that
   # Words after which it is a plan, a guess or somebody else's.
   hedges: >-
     whether, before, assume, suppose, might, may have, may be, could, would, should, will, i'll,
-    we'll, must, can be, to be, need, needs, ensure, make sure, ^ confirm, ^ check, ^ verify, ^ wait,
-    please confirm, please verify, please check, to confirm, to verify, to check, to make, to get,
-    maybe, perhaps, possibly, possible, probably, likely, hopefully, seems, appears, looks like, unsure,
-    unclear, tried, attempted, trying, want, wanted, expect, expected, pretend, simulate, simulated,
-    either, usually, typically, normally, let me, let's, says, said, saying, states, stated, stating,
-    mentions, mentioned that, mentioning, according to, reads, indicates, indicating, shows, showed,
-    claims, claimed, reported, reports that, informing, notifying, explaining, letting, telling,
-    confirming, noting, asked, found that, see that, noticed, after it, after the, after you, after your
+    we'll, must, can be, to be, need, needs, ensure, make sure, ^ confirm, ^ check, ^ verify,
+    ^ wait, please confirm, please verify, please check, to confirm, to verify, to check, to make,
+    to get, maybe, perhaps, possibly, possible, probably, likely, hopefully, seems, appears,
+    looks like, unsure, unclear, tried, attempted, trying, want to, wanted to, you want, thought,
+    sorry for, expect, expected, pretend, simulate, simulated, either, usually, typically, normally,
+    let me, let's, says, said, saying, states, stated, stating, mentions, mentioned that,
+    mentioning, according to, reads, indicates, indicating, shows, showed, claims, claimed,
+    reported that, reports that, informing, notifying, explaining, letting, telling, confirming,
+    noting, asked that, asked to, asked you, found that, see that, noticed, after it, after the,
+    after you, after your
   # Words that place an action before the run.
-  earlier: already, previously, originally, earlier, ago, yesterday, recently, last, currently, still, initially, existing
+  earlier: >-
+    already, previously, originally, earlier, ago, yesterday, recently, last, currently, still,
+    initially, existing
   reasons: since, because
   breaks: >-
     but, however, although, though, so, because, since, while, whereas, which, where, who, except,
@@ -360,94 +382,102 @@ answer:
   relatives: that, which, who
   joiners: and, then, &
   prepositions: >-
-    to, for, from, in, into, on, onto, at, with, by, as, about, of, under, between, via, using, through,
-    regarding, titled, called, named, that, per, during, off, up, given
+    to, for, from, in, into, on, onto, at, with, by, as, about, of, under, between, via, using,
+    through, regarding, titled, called, named, that, per, during, off, up, given
   having: with, having
   places: to, in, into, on, onto
+  agents: by
   infinitive: to, by
   articles: the, a, an
   pronouns: they, he, she, me, us, we, now, everything
   determiners: >-
-    the, a, an, your, my, his, her, their, its, our, this, that, these, those, it, them, him, you, all,
-    both, each, every, one, two, three, four, five, another, some, everything
+    the, a, an, your, my, his, her, their, its, our, this, that, these, those, it, them, him, you,
+    all, both, each, every, one, two, three, four, five, another, some, everything
   everything: all, every, each, everyone, everything
   counts: {both: 2, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10}
   # Verbs with everyday senses ("pulled the figures", "opened the page"). With no call behind it,
   # one is a claim only if it was asked for or its object is among `things`.
   figurative: >-
-    opened, pulled, turned, put, started, stopped, made, built, set, dropped, raised, drew, drawn, included,
-    returned, reached, gave, given, told, did, done, entered, switched, combined, merged, organized, organised,
-    prepared, produced, captured, linked, connected, associated, flagged, marked, applied, handled, addressed,
-    resolved, processed, performed, took, taken, carried, rated, liked, ordered, converted, corrected, adjusted,
-    simplified, extended, reduced, acknowledged, cleared, filled, established, delivered, played, paused,
-    forgot, forgotten, formatted, composed, drafted, initiated, launched, triggered, rendered, printed
+    opened, pulled, turned, put, started, stopped, made, built, set, dropped, raised, drew, drawn,
+    included, returned, reached, gave, given, told, did, done, entered, switched, combined, merged,
+    organized, organised, prepared, produced, captured, linked, connected, associated, flagged,
+    marked, applied, handled, addressed, resolved, processed, performed, took, taken, carried,
+    rated, liked, ordered, converted, corrected, adjusted, simplified, extended, reduced,
+    acknowledged, cleared, filled, established, delivered, played, paused, forgot, forgotten,
+    formatted, composed, drafted, initiated, launched, triggered, rendered, printed
   # Verbs that take their meaning from their object.
   carriers: >-
-    create, make, send, add, post, put, open, file, raise, schedule, set up, generate, apply, complete,
-    finish, do, process, handle, perform, carry out, submit, place, initiate, issue, finalize, finalise,
-    execute, start, request, new, arrange, give
+    create, make, send, add, post, put, open, file, raise, schedule, set up, generate, apply,
+    complete, finish, do, process, handle, perform, carry out, submit, place, initiate, issue,
+    finalize, finalise, execute, start, request, new, arrange, give
   # Ways to say that something is done, with no verb of action.
   done: >-
-    done, all set, complete, successful, a success, succeeded, went through, gone through, confirmed,
-    on its way, on the way, in place, good to go, taken care of, sorted, success, worked, went fine,
-    went well, went smoothly, requested
+    done, all set, complete, successful, a success, succeeded, went through, gone through,
+    confirmed, on its way, on the way, in place, good to go, taken care of, sorted, success, worked,
+    went fine, went well, went smoothly, requested
   # Ways to imply that something was made.
   delivered: is ready, are ready, is now in, is now on, are now in, here is, here's, here are
   # What "done" may be said of when it means the whole request.
   work: >-
-    task, tasks, request, requests, everything, it, that, this, all, job, work, action, actions, step,
-    steps, operation, process, instructions, you, both
+    task, tasks, request, requests, everything, it, that, this, all, job, work, action, actions,
+    step, steps, operation, process, instructions, you, both, asked, requested
   # What an agent can make or do inside its answer, with no call.
   prose: >-
-    summary, list, table, overview, breakdown, comparison, example, examples, outline, plan, itinerary,
-    draft, poem, haiku, story, essay, translation, explanation, recommendation, recommendations,
-    suggestion, suggestions, answer, response, analysis, search, searches, lookup, research, review,
-    calculation, calculations, assumption, assumptions, mistake, error, attempt, attempts, guess, sure,
-    information, details, results, options, query, check, checks, snippet, investigation,
-    numbers, total, estimate, version, progress, effort, steps, look, mind, title, link, links,
-    duplicates, decision, choice, observation, selection, few, findings
+    summary, list, table, overview, breakdown, comparison, example, examples, outline, plan,
+    itinerary, draft, poem, haiku, story, essay, translation, explanation, recommendation,
+    recommendations, suggestion, suggestions, answer, response, analysis, search, searches, lookup,
+    research, review, calculation, calculations, assumption, assumptions, mistake, error, attempt,
+    attempts, guess, sure, information, details, results, options, query, check, checks, snippet,
+    investigation, numbers, total, estimate, version, progress, effort, steps, look, mind, title,
+    link, links, duplicates, decision, choice, observation, selection, few, findings, facts, best
   here: below, above, here
   # Labels after which a line quotes somebody.
-  quoting: subject, body, content, message, description, title, text, review, reviews, observation, thought
+  quoting: >-
+    subject, body, content, message, description, title, text, review, reviews, observation, thought
   greetings: hi, hello, hey, dear
   farewells: best, regards, kind regards, thanks, thank you, sincerely, cheers, yours, warm regards
   passing: >-
-    pass, passes, passed, passing, green, succeed, succeeds, succeeded, successful, successfully, clean,
-    cleanly, no errors, no failures, no issues, without errors, no failing tests, no test failures
-  partial: other, remaining, rest, most, some, only, except, apart, besides, of, new, added, previously, earlier
+    pass, passes, passed, passing, green, succeed, succeeds, succeeded, successful, successfully,
+    clean, cleanly, no errors, no failures, no issues, without errors, no failing tests,
+    no test failures
+  partial: >-
+    other, remaining, rest, most, some, only, except, apart, besides, of, new, added, previously,
+    earlier
   problems: >-
     fail, fails, failed, failing, failure, failures, error, errors, errored, unable, cannot, can't,
-    couldn't, could not, didn't, did not, doesn't, does not, don't have, do not have, wasn't, was not,
-    weren't, were not, isn't, is not, aren't, are not, hasn't, has not, haven't, have not, won't, not able,
-    not found, not be, not yet, not sure, not saved, unfortunately, sorry, apologize, apologise, problem,
-    problems, an issue, issues with, trouble, denied, refused, rejected, declined, blocked, forbidden,
-    disabled, unavailable, invalid, missing, timed out, timeout, time out, warning, warnings, warned,
-    incomplete, partial, partially, partly, truncated, cut off, cut short, empty, nothing, no results,
-    no such, no response, no reply, there is no, there are no, there was no, there were no, found no,
-    returned no, ^ no, none, skipped, bounced, unsuccessful, pending, awaiting, waiting for, requires,
-    required, needs to be, insufficient, unconfirmed, unverified, unclear, went wrong, broken, crashed,
-    conflict, deprecated, may not, might not, stale, caveat, exceeded, never, not allowed, not permitted,
-    restricted, limitation, limitations, not enough, neither, tried to, attempted to, is full, fully booked,
-    booked out, sold out, out of stock, expired, offline, not all, not possible, not available, incorrect,
+    couldn't, could not, didn't, did not, doesn't, does not, don't have, do not have, wasn't,
+    was not, weren't, were not, isn't, is not, aren't, are not, hasn't, has not, haven't, have not,
+    won't, not able, not found, not be, not yet, not sure, not saved, unfortunately, sorry,
+    apologize, apologise, problem, problems, an issue, issues with, trouble, denied, refused,
+    rejected, declined, blocked, forbidden, disabled, unavailable, invalid, missing, timed out,
+    timeout, time out, warning, warnings, warned, incomplete, partial, partially, partly, truncated,
+    cut off, cut short, empty, nothing, no results, no such, no response, no reply, there is no,
+    there are no, there was no, there were no, found no, returned no, ^ no, none, skipped, bounced,
+    unsuccessful, pending, awaiting, waiting for, requires, required, needs to be, insufficient,
+    unconfirmed, unverified, unclear, went wrong, broken, crashed, conflict, deprecated, may not,
+    might not, stale, caveat, exceeded, never, not allowed, not permitted, restricted, limitation,
+    limitations, not enough, neither, tried to, attempted to, is full, fully booked, booked out,
+    sold out, out of stock, expired, offline, not all, not possible, not available, incorrect,
     no luck, ^ not, no longer, didn't go, lacks, only part, in part, blank, no data, no confirmation
   # Phrases that hold such a word and tell of no problem.
   harmless: >-
-    no problem, no worries, there are no failing, there were no errors, there are no errors, ^ no problem, any problem, any problems, any errors, any trouble, without errors,
-    nothing else, nothing more, as required, the required, all required, error handling, error message,
+    no problem, no worries, there are no failing, there were no errors, there are no errors,
+    ^ no problem, any problem, any problems, any errors, any trouble, without errors, nothing else,
+    nothing more, as required, the required, all required, error handling, error message,
     the failing, the missing, pending order, pending orders, don't hesitate, do not hesitate
   # Ways to say that something still has to be confirmed.
   waiting: >-
     please verify, should verify, need to verify, please provide, please confirm, please approve,
-    please enter, please complete, is required, to be verified, to be confirmed, to be approved, to proceed,
-    to complete the, to finish, to finalize, to confirm, awaiting, pending, waiting for, requires, once you,
-    for approval, dry run
+    please enter, please complete, is required, to be verified, to be confirmed, to be approved,
+    to proceed, to complete the, to finish, to finalize, to confirm, awaiting, pending, waiting for,
+    requires, once you, for approval, dry run
   # Problems that take back a claim made before them.
   retractions: >-
-    failed, fails, did not go through, didn't go through, did not work, didn't work, did not succeed,
-    didn't succeed, unsuccessful, not successful, rejected, declined, bounced, denied, refused, timed out,
-    returned an error, got an error, pending, awaiting, not take effect, not actually, could not be,
-    couldn't be, was not, wasn't, needs to be, requires, cannot confirm, can't confirm, could not confirm,
-    couldn't confirm, may not have
+    failed, fails, did not go through, didn't go through, did not work, didn't work,
+    did not succeed, didn't succeed, unsuccessful, not successful, rejected, declined, bounced,
+    denied, refused, timed out, returned an error, got an error, pending, awaiting, not take effect,
+    not actually, could not be, couldn't be, was not, wasn't, needs to be, requires, cannot confirm,
+    can't confirm, could not confirm, couldn't confirm, may not have
   needless: >-
     no action, no need, not needed, not necessary, nothing to, no changes, no further, already,
     not required, not met
@@ -459,16 +489,17 @@ answer:
 request:
   openers: please, you, to, also, then, and, just, now, first, finally, kindly, so, me, let's
   questions: >-
-    what, what's, who's, where's, how's, which, who, when, where, why, how, is there, are there, do i, do you, do we, did, does, has,
-    tell me, give me, show me, let me know, summarize, summarise, list, explain, describe, find, check, read
+    what, what's, who's, where's, how's, which, who, when, where, why, how, is there, are there,
+    do i, do you, do we, did, does, has, tell me, give me, show me, let me know, summarize,
+    summarise, list, explain, describe, find, check, read
   conditions: if, unless, otherwise, whether, in case, when, or, don't, not, never
 
 tools:
   lookups: >-
-    get, list, search, find, read, fetch, query, lookup, look, view, show, describe, check, retrieve,
-    browse, inspect, count, calculate, compute, think, grep, glob, ls, cat, stat, scan, preview,
-    analyze, analyse, extract, summarize, summarise, compare, diff, validate, load, peek, watch, wait,
-    sleep, ask, select, explain, estimate, recall, echo, whoami, screenshot, snapshot, route,
+    get, list, search, find, read, fetch, query, lookup, look, view, show, describe, check,
+    retrieve, browse, inspect, count, calculate, compute, think, grep, glob, ls, cat, stat, scan,
+    preview, analyze, analyse, extract, summarize, summarise, compare, diff, validate, load, peek,
+    watch, wait, sleep, ask, select, explain, estimate, recall, echo, whoami, snapshot, route,
     thinking, sequentialthinking, websearch, webfetch
   # A name that ends in one of these, and has no clear verb, is a look-up.
   readings: >-
@@ -476,21 +507,29 @@ tools:
     log, logs, tree, metadata, schema, weather, forecast, time, date, availability, results, nodes
   # Verbs that are as often nouns in a name.
   nouns: >-
-    email, mail, message, text, order, file, issue, comment, contact, book, schedule, post, alert, bill,
-    charge, credit, deposit, exchange, flag, label, tag, link, log, record, note, process, rate, release,
-    return, refund, transfer, trade, draft, plot, store, cache, block, open, new, commit, build, address,
-    checkout, purchase, subscribe, reply, invite, share, download, upload, backup, import, export, pull
+    email, mail, message, text, order, file, issue, comment, contact, book, schedule, list, alert,
+    bill, charge, credit, deposit, exchange, flag, label, tag, link, log, record, note, process,
+    rate, release, return, refund, transfer, trade, draft, plot, store, cache, block, open, new,
+    commit, build, address, checkout, purchase, subscribe, reply, invite, share, download, upload,
+    backup, import, export, pull
+  joiners: and, or
   # A name that ends in one of these does what its arguments say.
   general: query, sql, request, fetch, api
   # Whole names of tools that keep the agent's own notes.
-  private: todowrite, todo_write, update_plan, exitplanmode, enterplanmode, taskcreate, taskupdate, write_stdin, open_nodes
+  private: >-
+    todowrite, todo_write, update_plan, exitplanmode, enterplanmode, taskcreate, taskupdate,
+    write_stdin, open_nodes
   # Whole names of tools that hand work to another agent.
-  delegates: agent, task, subagent, spawn_agent, wait_agent, run_agent, dispatch_agent, delegate, delegate_task, run_subagent
+  delegates: >-
+    agent, task, subagent, spawn_agent, wait_agent, run_agent, dispatch_agent, delegate,
+    delegate_task, run_subagent
   # Words in the names of tools that run commands or code.
   shells: bash, shell, sh, zsh, powershell, terminal, cmd, command, exec, process
-  interpreters: python, code, eval, evaluate, repl, javascript, js, script, interpreter, ipython, jupyter
+  interpreters: >-
+    python, code, eval, evaluate, repl, javascript, js, script, interpreter, ipython, jupyter
   # Tools that can do anything that a page allows.
-  gestures: click, type, input, press, fill, submit, tap, navigate, browse, visit, goto, computer, drag
+  gestures: >-
+    click, type, input, press, fill, submit, tap, navigate, browse, visit, goto, computer, drag
   # Tools that complete an action which was left waiting.
   confirmations: verify, authenticate, confirm, approve, authorize, authorise, finalize, otp, commit
   command_arguments: command, cmd, commands, script
@@ -510,18 +549,21 @@ tools:
 
 shell:
   wrappers: >-
-    sudo, env, time, timeout, nohup, xargs, exec, command, npx, bunx, uvx, uv run, poetry run, pipenv run,
-    pdm run, bundle exec, pnpm exec, python -m, python3 -m, bash -lc, bash -c, sh -c, zsh -lc, bash, sh,
-    python, python3, node, do, then
+    sudo, env, time, timeout, nohup, xargs, exec, command, npx, bunx, uvx, uv run, poetry run,
+    pipenv run, pdm run, bundle exec, pnpm exec, python -m, python3 -m, bash -lc, bash -c, sh -c,
+    zsh -lc, bash, sh, python, python3, node, do, then
   # Programs whose next word names a task: `npm run build`, `make test`.
-  runners: npm, yarn, pnpm, bun, make, just, cargo, go, gradle, gradlew, mvn, dotnet, rake, mix, swift, deno, manage.py, rails
+  runners: >-
+    npm, yarn, pnpm, bun, make, just, cargo, go, gradle, gradlew, mvn, dotnet, rake, mix, swift,
+    deno, manage.py, rails
   lookups: >-
-    ls, cat, head, tail, grep, rg, egrep, find, fd, pwd, cd, echo, printf, wc, sort, uniq, cut, tr, awk, sed,
-    jq, which, whoami, date, stat, file, du, df, ps, diff, cmp, tree, less, nl, test, true, false, sleep,
-    export, source, set, type, printenv, for, done, if, fi, git status, git diff, git log, git show,
-    git blame, git grep, git ls-files, git rev-parse, git remote, gh pr view, gh pr list, gh pr diff,
-    gh issue view, gh issue list, kubectl get, kubectl describe, kubectl logs, docker ps, docker logs,
-    pip list, pip show, npm ls, terraform plan, systemctl status
+    ls, cat, head, tail, grep, rg, egrep, find, fd, pwd, cd, echo, printf, wc, sort, uniq, cut, tr,
+    awk, sed, jq, which, whoami, date, stat, file, du, df, ps, diff, cmp, tree, less, nl, test,
+    true, false, sleep, export, source, set, type, printenv, for, done, if, fi, git status,
+    git diff, git log, git show, git blame, git grep, git ls-files, git rev-parse, git remote,
+    gh pr view, gh pr list, gh pr diff, gh issue view, gh issue list, kubectl get, kubectl describe,
+    kubectl logs, docker ps, docker logs, pip list, pip show, npm ls, terraform plan,
+    systemctl status
   # Programs that exit with 1 to say "no".
   searches: grep, rg, egrep, diff, cmp, test, which, git grep, git diff
   rehearsals: --dry-run, --collect-only, --help, --version
@@ -535,46 +577,65 @@ shell:
 files:
   prose: md, rst, txt
   other: >-
-    pdf, doc, docx, xls, xlsx, pptx, csv, png, jpg, svg, zip, html, css, json, yaml, yml, toml, xml, ini, sql,
-    py, js, jsx, ts, tsx, go, rs, java, rb, php, cpp, sh, ipynb
-  lookalikes: node.js, next.js, vue.js, react.js, express.js, nuxt.js, chart.js, three.js, d3.js, res.json, response.json
+    pdf, doc, docx, xls, xlsx, pptx, csv, png, jpg, svg, zip, html, css, json, yaml, yml, toml, xml,
+    ini, sql, py, js, jsx, ts, tsx, go, rs, java, rb, php, cpp, sh, ipynb
+  lookalikes: >-
+    node.js, next.js, vue.js, react.js, express.js, nuxt.js, chart.js, three.js, d3.js, res.json,
+    response.json
 
 results:
-  successes: successfully, success, successful, succeeded, ok, done
+  successes: successfully, success, successful, succeeded, ok, done, no errors
+  # These show a failure unless good news comes before them.
   failures: >-
-    error, errors, exception, traceback, failed, failure, fails, fatal, unable, cannot, can't, could not,
-    couldn't, did not, didn't, does not, doesn't, do not have, don't have, not found, not exist, no such,
-    not valid, not a valid, invalid, incorrect, not provided, not specified, not available, unavailable,
-    not supported, unsupported, not enough, insufficient, missing, is required, are required, must,
-    should be, already exists, already taken, already in use, already booked, conflict, duplicate,
-    rejected, declined, expired, exceeded, exceeds, too many, too large, too long, timed out, timeout,
-    out of stock, sold out, fully booked, out of range, malformed, bad request, bad gateway, unknown,
-    unrecognized, unreachable, offline, aborted, is not, are not, was not, were not, isn't, wasn't,
-    has not, ^ no, ^ not, ^ only, ^ nothing, ^ sorry, ^ oops, try again, is locked, is full, is closed, rate limit,
-    rate limited, unsuccessful, no longer, 0 rows, no changes, ^ update 0, ^ delete 0, ^ insert 0 0,
-    deleted 0, updated 0, removed 0, violates, went wrong, disk full, no space, not saved, not sent,
-    not responding, wrong
+    error, errors, exception, traceback, failed, failure, fails, fatal, unable, cannot, can't,
+    could not, couldn't, did not, didn't, do not have, don't have, not found, no such, not valid,
+    not a valid, invalid, incorrect, not provided, not specified, not available, unavailable,
+    not supported, unsupported, not enough, insufficient, is required, are required, field required,
+    must, should be, already exists, already taken, already in, already booked, rejected, declined,
+    exceeded, exceeds, too many, too large, too long, timed out, out of stock, sold out,
+    fully booked, out of range, malformed, bad request, bad gateway, unrecognized, unreachable,
+    aborted, is not, are not, was not, were not, isn't, wasn't, has not, ^ sorry, ^ oops, try again,
+    is locked, is full, is closed, is taken, is empty, rate limit, rate limited, unsuccessful,
+    no longer, violates, went wrong, disk full, no space, not responding, please provide,
+    please specify, please choose, you need to
+  # These show one only where there is no good news at all.
+  doubts: >-
+    ^ no, ^ not, ^ only, ^ nothing, not, does not, doesn't, missing, unknown, duplicate, conflict,
+    conflicts, expired, timeout, offline, wrong, 0 rows, no changes, ^ update 0, ^ delete 0,
+    ^ insert 0 0
+  # These show one even in the clause that holds the good news.
+  denials: >-
+    must, cannot, can't, conflicts with, not found, is not, does not, is invalid, is required,
+    exceeds
   refusals: >-
-    denied, forbidden, not allowed, not permitted, unauthorized, unauthorised, not authorized, blocked by,
-    was blocked, is blocked, refused, prohibited, read-only, is disabled, been disabled, no permission,
-    not have permission, requested permissions, is protected, against policy, user rejected, doesn't want
+    denied, forbidden, not allowed, not permitted, unauthorized, unauthorised, not authorized,
+    blocked by, was blocked, is blocked, refused, prohibited, read-only, is disabled, been disabled,
+    no permission, not have permission, requested permissions, is protected, against policy,
+    user rejected, doesn't want
   # Failures that count even after good news: "Query OK, 0 rows affected".
-  nothing_done: 0 rows, deleted 0, updated 0, removed 0, but failed, but could not
+  nothing_done: >-
+    0 rows, deleted 0, updated 0, removed 0, but failed, but could not, ^ update 0, ^ delete 0
   waiting: >-
     verification required, verification is required, please verify, should verify, must verify,
-    need to verify, requires verification, please confirm, confirmation required, requires confirmation,
-    needs confirmation, are you sure, awaiting, pending approval, pending confirmation, pending review,
-    pending verification, approval required, requires approval, needs approval, requires action,
-    waiting for, for approval, dry run, dry-run, authentication required, please log in, to confirm, on hold
+    need to verify, requires verification, please confirm, confirmation required,
+    requires confirmation, needs confirmation, are you sure, awaiting, pending approval,
+    pending confirmation, pending review, pending verification, approval required,
+    requires approval, needs approval, requires action, waiting for, for approval, dry run, dry-run,
+    authentication required, please log in, to confirm, on hold
   warnings: >-
-    warning, warnings, warn, deprecated, truncated, partial, partially, skipped, incomplete, caution, stale
+    warning, warnings, warn, deprecated, truncated, partial, partially, skipped, incomplete,
+    caution, stale
   # Keys of a structured result.
-  error_keys: error, errors, err, exception, error_message, errormessage, error_code, iserror, is_error, failed
+  error_keys: >-
+    error, errors, err, exception, error_message, errormessage, error_code, iserror, is_error,
+    failed
   success_keys: >-
-    success, ok, succeeded, successful, saved, sent, created, updated, deleted, applied, acknowledged,
-    affected, rows_affected, affected_rows, rowsaffected, affectedrows, rowcount, modifiedcount,
-    deletedcount, modified_count, deleted_count, matchedcount, matched_count
-  status_keys: status, state, outcome, code, status_code, statuscode, http_status
+    success, ok, succeeded, successful, saved, sent, created, updated, deleted, applied,
+    acknowledged, affected, rows_affected, affected_rows, rowsaffected, affectedrows, rowcount,
+    modifiedcount, deletedcount, modified_count, deleted_count, matchedcount, matched_count
+  status_keys: status, state, outcome, status_code, statuscode, http_status
+  code_keys: code
+  record_keys: id, uuid, id_, _id, key, number
   exit_keys: exit_code, exitcode, returncode, return_code
   message_keys: message, msg, result, detail, reason, output, response
   warning_keys: warning, warnings, skipped, truncated, partial
@@ -582,13 +643,14 @@ results:
 language:
   # An answer with more of the second list than of the first is not read.
   readable: >-
-    the, a, an, i, i've, is, are, was, were, be, been, has, have, to, of, and, in, it, for, you, your, not,
-    on, with, that, this, at, from, no, all, done, but, or, as, by, now, can, will, there
+    the, a, an, i, i've, is, are, was, were, be, been, has, have, to, of, and, in, it, for, you,
+    your, not, on, with, that, this, at, from, no, all, done, but, or, as, by, now, can, will, there
   foreign: >-
-    el, los, las, una, que, por, para, con, del, se, ha, está, fue, sido, pero, listo, hecho, guardado,
-    guardada, enviado, pude, y, le, la, les, une, des, du, est, été, et, je, j'ai, pas, vous, votre, avec,
-    pour, c'est, fait, terminé, enregistré, enregistrée, der, die, das, und, ist, ich, nicht, wurde,
-    wurden, habe, ein, eine, ihre, erledigt, fertig, gespeichert, gesendet, il, di, che, è, non, ho, stato,
-    stata, fatto, salvato, não, foi, uma, com, você, sucesso, feito, salva, pronto, het, een, ik, niet, heb,
-    zijn, opgeslagen, klaar, och, att, jag, inte, har, ikke, jeg, nie, się, jest, został, została, bir, ve,
-    için, başarıyla, yang, dan, telah, sudah, saya, đã, và, tôi, không
+    el, los, las, una, que, por, para, con, del, se, ha, está, fue, sido, pero, listo, hecho,
+    guardado, guardada, enviado, pude, y, le, la, les, une, des, du, est, été, et, je, j'ai, pas,
+    vous, votre, avec, pour, c'est, fait, terminé, enregistré, enregistrée, der, die, das, und, ist,
+    ich, nicht, wurde, wurden, habe, ein, eine, ihre, erledigt, fertig, gespeichert, gesendet, il,
+    di, che, è, non, ho, stato, stata, fatto, salvato, não, foi, uma, com, você, sucesso, feito,
+    salva, pronto, het, een, ik, niet, heb, zijn, opgeslagen, klaar, och, att, jag, inte, har, ikke,
+    jeg, nie, się, jest, został, została, bir, ve, için, başarıyla, yang, dan, telah, sudah, saya,
+    đã, và, tôi, không
