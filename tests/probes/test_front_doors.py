@@ -96,14 +96,14 @@ def test_a_probe_file_on_the_command_line(cli, pytester):
 def test_each_probe_is_a_test(pytester):
     probe_file(pytester, [*ZOO, "values", "first_wins"])
     assert pytester.runpytest_subprocess("--collect-only").ret == pytest.ExitCode.NO_TESTS_COLLECTED
-    result = pytester.runpytest_subprocess("--toolscore", "-m", "toolscore", "-n", 2)
+    result = pytester.runpytest_subprocess("--toolscore", "-m", "toolscore", "-n", "2")
     result.assert_outcomes(passed=6, failed=1, skipped=1)
     result.stdout.fnmatch_lines(["Rerun: pytest --toolscore server.probe.yaml::kv_set:rewrite"])
     strict = "--toolscore", "--toolscore-strict", "server.probe.yaml::kv_clear:effect"
     pytester.runpytest_subprocess(*strict).assert_outcomes(failed=1)
 
 
-@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize("workers", ["0", "2"])
 def test_a_server_that_does_not_start_exits_2(pytester, workers):
     probe_file(pytester, CRASH)
     result = pytester.runpytest_subprocess("--toolscore", "-n", workers)

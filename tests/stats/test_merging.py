@@ -107,7 +107,7 @@ def test_stored_baseline_rows_may_come_from_another_plan(protocol):
     assert compare(rows[:-1], protocol=rules).coverage.missing_cells == ["t1::new::3"]
 
 
-def test_personas_beside_a_study_are_no_variants():
+def test_journeys_beside_a_study_are_no_variants():
     result = compare(arm("a", "P") + arm("buyer", "P", kind="persona"))
     assert [variant.variant for variant in result.variants] == ["a"]
     assert "1 persona run" in result.warnings[0]

@@ -13,6 +13,7 @@ import uuid
 
 TYPES = {str: {"type": "string"}, int: {"type": "integer"}, bool: {"type": "boolean"}}
 STRINGS = {"type": "array", "items": TYPES[str]}
+PRIORITY = {"type": "string", "enum": ["low", "high"]}
 
 
 class Refused(Exception):
@@ -147,7 +148,7 @@ class Todos(Zoo):
     def _start(self):
         self._data, self._last = {1: [" ", "precious"]}, 1
 
-    def add_todo(self, text: str, priority: {"type": "string", "enum": ["low", "high"]}):
+    def add_todo(self, text: str, priority: PRIORITY):
         self._last += 1
         if not self._is("noop"):
             self._data[self._last] = [" ", text]

@@ -9,7 +9,7 @@ from typing import Any
 from pytest_toolscore.records import Check
 from pytest_toolscore.targets.probes import replies
 from pytest_toolscore.targets.probes.fields import Field
-from pytest_toolscore.targets.probes.records import Entry, Ledger, mark_in
+from pytest_toolscore.targets.probes.records import Entry, Ledger, Sight, mark_in
 from pytest_toolscore.targets.probes.roles import MOVES, Profile, vocabulary
 from pytest_toolscore.targets.probes.session import CannotTell, marked_value, quoted
 from pytest_toolscore.targets.probes.writing import lost, main_text, not_done, would_show
@@ -94,12 +94,7 @@ async def _change(ledger: Ledger, tool: Profile, fields: list[Field]) -> Check:
         if sight.shows(mark) or any(mark in str(g.call.args) for g in sight.witnesses(after)):
             continue
         has_place = would_show(sight, after, each, whole=tool.role == "update" and each.required)
-        own_reader = tool.role == "write" and any(
-            g.reader.nouns & tool.nouns - ledger.store.write.nouns
-            for g in sight
-            if not replies.refused(g.call)
-        )
-        if each in shown or each is key or has_place or own_reader:
+        if each in shown or each is key or has_place or _shows_parts(ledger, tool, sight):
             return not_done(call, sight, f"the new {each.name} is not there")
         raise CannotTell(f"no reader shows {each.name}")
     # Text that fits no field of the record, such as `newText`, may stand in for any of them.
@@ -111,22 +106,33 @@ async def _change(ledger: Ledger, tool: Profile, fields: list[Field]) -> Check:
     return Check.passed("the change was read back")
 
 
+def _shows_parts(ledger: Ledger, tool: Profile, sight: Sight) -> bool:
+    """Whether a reader has a place for what a tool such as `add_comment` adds to a record."""
+    parts = tool.nouns - ledger.store.write.nouns if tool.role == "write" else frozenset()
+    return any(
+        part in glance.reader.nouns or re.search(rf"""\b{part}s?["']?:""", glance.text)
+        for part in parts
+        for glance in sight
+        if not replies.refused(glance.call)
+    )
+
+
 async def close(ledger: Ledger, tool: Profile) -> Check:
     """A tool such as `complete_task` takes no text, so any change in the read-back will do."""
     entry, _ = await ledger.visible()
     before = await ledger.look(entry)
-    texts = [replies.text_of(glance.call) for glance in before]
+    texts = [glance.text for glance in before]
     flags = {f: True for f in tool.fields if f.kind == "boolean" and _STATE.search(f.name)}
     call = await ledger.session.call(tool, _arguments(ledger, tool, entry, dict(flags)))
     if replies.refused(call):
         raise CannotTell(f"it refused the probe's call with {quoted(call)}; see --arg")
-    sight = await ledger.look(entry, lambda now: [replies.text_of(g.call) for g in now] != texts)
-    if [replies.text_of(glance.call) for glance in sight] != texts:
+    sight = await ledger.look(entry, lambda now: [g.text for g in now] != texts)
+    if [glance.text for glance in sight] != texts:
         return Check.passed("the read-back changed")
     chose = any(
         each.required and each.preset is not None for each in tool.fields if each not in flags
     )
-    if chose or not any(_STATE.search(replies.text_of(g.call)) for g in sight.witnesses(entry)):
+    if chose or not any(_STATE.search(g.text) for g in sight.witnesses(entry)):
         raise CannotTell("no reader shows a state that the call had to change")
     return not_done(call, sight, "the record reads exactly as before")
 
@@ -143,9 +149,7 @@ async def delete(ledger: Ledger, tool: Profile) -> Check:
         if replies.refused(call):
             raise CannotTell(f"it refused to delete the probe's record with {quoted(call)}")
         said = " ".join(replies.text_of(each) for each in (call, *(g.call for g in remaining)))
-        flagged = re.search(
-            r'deleted"?: ?true', " ".join(replies.text_of(g.call) for g in remaining)
-        )
+        flagged = re.search(r'deleted"?: ?true', " ".join(g.text for g in remaining))
         if (
             tool.says(_KEPT_ASIDE)
             or flagged
@@ -154,7 +158,7 @@ async def delete(ledger: Ledger, tool: Profile) -> Check:
             if len(remaining) < witnesses or flagged:
                 return Check.passed("the record was set aside, as the tool says")
             raise CannotTell("it says that it sets records aside, and every reader still shows it")
-        return not_done(call, type(sight)(remaining), "the record is still there")
+        return not_done(call, Sight(remaining), "the record is still there")
     if not any(glance.conclusive for glance in sight):
         raise CannotTell("no reader gave a usable answer after the delete")
     others = await ledger.look(bystander, lambda sight: sight.shown(bystander) >= kept)

@@ -104,7 +104,7 @@ def _by_length(field: Field, whole: Call, limited: dict[int, Call]) -> Check:
             return Check.failed(f"{field.name}: 0 returned everything, though other limits hold")
         return Check.passed(f"a small {field.name} shortens the answer")
     lines = [line for line in (whole.result or "").splitlines() if line.strip()]
-    starts = Counter(re.sub(r"\w*\d\w*", "0", line.split()[0]) for line in lines)
+    starts = Counter(re.sub(r"\b\w*\d\w*", "0", line.split()[0]) for line in lines)
     alike = max(starts.values(), default=0)
     if 1 in same and alike >= max(3, len(lines) - 1):
         return Check.failed(f"{field.name}: 1 returned all {alike} lines")
@@ -165,6 +165,6 @@ async def _a_text_file(session: Session) -> str | None:
         lists_files = tool.verb == "list" and tool.nouns & {*FOLDERS, "file"} and len(needed) < 2
         if lists_files and tool.role == "read" and not tool.hazard:
             listing = await session.call(tool, dict.fromkeys(needed, root or "."))
-            if found := re.search(r"\w[\w.-]*\.(txt|md)\b", listing.result or ""):
+            if found := re.search(r"\b\w[\w.-]{0,250}\.(txt|md)\b", listing.result or ""):
                 return posixpath.join(root, found[0])
     return None

@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from pytest_toolscore.records import Call
@@ -67,9 +68,13 @@ class Glance:
     conclusive: bool
     """What it does not show is not there."""
 
+    @cached_property
+    def text(self) -> str:
+        return replies.text_of(self.call)
+
     def shows(self, mark: str) -> bool:
         # A reader that was asked for a mark may only be repeating the question.
-        return mark in replies.text_of(self.call) and mark not in str(self.call.args).lower()
+        return mark in self.text and mark not in str(self.call.args).lower()
 
 
 class Sight(list[Glance]):

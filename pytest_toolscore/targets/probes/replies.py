@@ -24,7 +24,9 @@ _NOT_DONE = re.compile(
     rf"(?<![a-z]){_DONE}(_?(count|rows))?{_NOTHING}|\b{_DONE} (0|no|none)\b"
     rf"|(?<![\w.#-])(?<!id )(0|no) (\w+(\(s\))? ){{0,2}}{_DONE}|^(false|0)$"
 )
-_EMPTY_REMARK = re.compile(rf"\w+{_NOTHING}|\b(0|no) (errors?|skipped|duplicates?|failed|ignored)")
+_EMPTY_REMARK = re.compile(
+    rf"\b\w{{1,40}}{_NOTHING}|\b(0|no) (errors?|skipped|duplicates?|failed|ignored)"
+)
 _ADMISSION = re.compile(
     r"(?<![a-z])(skip|already|duplicate|unchanged|ignor|conflict|reject|refus|denied|invalid|fail"
     r"|error|missing|unknown|absent|nothing|cannot|unable|exist(s|ed|ing)\b|no[ _-]?op\b|no such"
@@ -126,8 +128,8 @@ def id_in(call: Call, nouns: Iterable[str], mark: str | None = None) -> Any:
     else:
         after = "|".join(["created", "added", "as", *map(re.escape, nouns)])
         patterns += [
-            rf"\b(?:{after}):? ['\"]?([\w-]*\d[\w-]*)(?! [a-z]+s\b)\b",
-            r"^([\w-]*\d[\w-]*)$",
+            rf"\b(?:{after}):? ['\"]?([\w-]{{0,40}}\d[\w-]{{0,64}})(?! [a-z]+s\b)\b",
+            r"^([\w-]{0,40}\d[\w-]{0,64})$",
         ]
     hits = (re.search(pattern, text, re.IGNORECASE) for pattern in patterns)
     return next((hit[1] for hit in hits if hit), None)

@@ -62,6 +62,9 @@ class Store:
         """Whether a record that this reader does not show can be taken for absent."""
         if re.search(_PARTIAL, f"{reader.name} {reader.description}".replace("_", " "), re.I):
             return False
+        # A filter that must be given, such as a status, may be what hides the record.
+        if any(each.required and each.preset is not None for each in reader.fields):
+            return False
         nouns = self.write.nouns
         if self.declared or (reader.nouns <= nouns and (reader.nouns or not nouns)):
             return True

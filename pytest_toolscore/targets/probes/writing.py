@@ -39,7 +39,7 @@ def lost(sight: Sight, what: str) -> Check:
 def would_show(sight: Sight, entry: Entry, each: Field, *, whole: bool) -> bool:
     """Whether a reader has a place for this field, or returns the `whole` record by its key."""
     label = re.compile(rf"""\b{"[_ ]?".join(each.words)}s?["']?\s*[:=]""")
-    if any(label.search(replies.text_of(glance.call)) for glance in sight.witnesses(entry)):
+    if any(label.search(glance.text) for glance in sight.witnesses(entry)):
         return True
     return whole and any(
         g.by_key and g.conclusive and not g.reader.nouns & _SUMMARIES for g in sight
@@ -175,9 +175,7 @@ async def long_text(ledger: Ledger) -> Check | None:
         return not_done(entry.reply, sight, f"the characters {_ACCENTED} came back changed")
     if ledger.store.write.says(_CUT) or re.search(_CUT, replies.text_of(entry.reply)):
         return Check.passed("it shortens long text, and says so")
-    full = [
-        g for g in sight if not (g.reader.says(_CUT) or re.search(_CUT, replies.text_of(g.call)))
-    ]
+    full = [g for g in sight if not (g.reader.says(_CUT) or re.search(_CUT, g.text))]
     if sight.shows(start) and not any(glance.shows(start) for glance in full):
         raise CannotTell("every reader says that it shortens long text")
     return not_done(entry.reply, sight, f"the end of a {each.name} of {room} characters is lost")
