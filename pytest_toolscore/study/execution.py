@@ -30,6 +30,8 @@ from pytest_toolscore.study.scene import Scene
 from pytest_toolscore.study.stage import Stage
 from pytest_toolscore.targets.servers import Servers
 
+_HOLDS_NO_TEXT = ("started_at", "duration_s", "usage", "cost_usd")
+
 
 @dataclass(frozen=True)
 class Executor:
@@ -74,7 +76,22 @@ class Executor:
             # Whatever went wrong on our side, what the run did and cost must still be kept.
             seen.update(status="error", error=f"{type(error).__name__}: {error}")
         seen.update(variables=stage.variables, notes=seen["notes"] + stage.notes)
-        return grade_by(self.study, blank.replace(**seen)).redacted(self.redactor), fatal
+        return self._row(blank, seen), fatal
+
+    def _row(self, blank: Run, seen: dict[str, Any]) -> Run:
+        """Grade and redact. Should either fail, what was paid for is kept as far as is safe."""
+        run = blank.replace(**seen)
+        try:
+            run = grade_by(self.study, run)
+        except Exception as error:
+            reasons = [f"it could not be graded: {type(error).__name__}: {error}", run.error]
+            run = run.replace(outcome="error", error="\n".join(filter(None, reasons)))
+        try:
+            return run.redacted(self.redactor)
+        except Exception as error:
+            reason = f"it could not be redacted ({type(error).__name__}), so its text is left out"
+            safe = {name: seen[name] for name in _HOLDS_NO_TEXT if name in seen}
+            return blank.replace(**safe, status="error", outcome="error", error=reason)
 
     async def _by_model(self, cell: Cell, account: Account, scene: Scene) -> None:
         conversation = self.providers[cell.arm.id].start(

@@ -1,10 +1,12 @@
+import signal
 import subprocess
 import sys
 import textwrap
 
 import pytest
 
-from tests.support.studies import rows, task, write_study
+from pytest_toolscore import Run
+from tests.support.studies import rows, task, wait_until, write_study
 
 
 @pytest.fixture
@@ -164,11 +166,49 @@ def test_a_reported_cost_past_the_budget_stops_later_runs(run_agents):
     assert [row["status"] for row in found] == ["completed", "completed", "budget_stopped"]
 
 
-def test_a_stuck_thread_does_not_hold_up_the_exit(tmp_path):
-    (tmp_path / "agents.py").write_text("import time\nstuck = lambda *_: time.sleep(3000)")
-    study = write_study(tmp_path, provider=None, agent="agents:stuck", limits={"max_seconds": 0.1})
+PAYS = """
+def pays(prompt, connection):
+    connection.report(cost_usd=0.5)
+    connection.call("create_note", {**NOTE, "body": "API_KEY=hunter2hunter2"})
+    return "I saved it."
+"""
+
+
+def test_a_run_that_cannot_be_graded_keeps_its_evidence(run_agents, tmp_path):
+    (tmp_path / "words.yaml").write_text("{}")
+    spoil = {"command": ["rm", "words.yaml"]}
+    _, (row,) = run_agents(PAYS, "pays", tasks=[task(teardown=spoil)], vocabulary="words.yaml")
+    assert "could not be graded" in row["error"]
+    assert (row["outcome"], row["cost_usd"], len(row["calls"])) == ("error", 0.5, 1)
+    assert "hunter2" not in str(row)
+
+
+def test_a_run_that_cannot_be_redacted_keeps_its_cost_and_no_text(run_agents, monkeypatch):
+    monkeypatch.setattr(Run, "redacted", lambda *_: 1 / 0)
+    _, (row,) = run_agents(PAYS, "pays")
+    assert "could not be redacted" in row["error"]
+    assert (row["outcome"], row["cost_usd"], row["calls"]) == ("error", 0.5, [])
+
+
+def test_stuck_threads_hold_up_neither_the_limit_nor_an_interrupt(tmp_path):
+    stuck = "import os, time\nstuck = lambda prompt, _: (os.mkdir(prompt), time.sleep(3000))"
+    (tmp_path / "agents.py").write_text(stuck)
+    study = write_study(
+        tmp_path,
+        provider=None,
+        agent="agents:stuck",
+        arms=[{"id": "brief", "limits": {"max_seconds": 0.1}}, "patient"],
+        tasks=[task(prompt="began-{tag}", setup={"command": "mktemp -u XXXXXXX", "save": "tag"})],
+    )
     output = tmp_path / "runs.jsonl"
     command = [sys.executable, "-m", "pytest_toolscore", "agent", "run", study, "-o", output]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    assert [row["status"] for row in rows(output)] == ["limit_reached"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            wait_until(lambda: rows(output) and len(list(tmp_path.glob("began-*"))) == 2)
+            process.send_signal(signal.SIGINT)
+            _, errors = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert process.returncode == 2
+    assert "Traceback" not in errors
+    assert [(row["arm_id"], row["status"]) for row in rows(output)] == [("brief", "limit_reached")]

@@ -25,7 +25,7 @@ class FunctionAgent:
     """Calls `function(prompt, connection)` once a user turn."""
 
     def __init__(self, name: str, function: Callable[..., Any], loop: OwnLoop) -> None:
-        self._name, self._function = name, function
+        self._name, self._function, self._loop = name, function, loop
         self._connection = AgentConnection(loop)
         self._answering: asyncio.Task[str]
         self._is_async = False
@@ -51,9 +51,9 @@ class FunctionAgent:
             if inspect.isawaitable(answer):
                 self._is_async = True
                 answer = await answer
-        except GeneratorExit:
-            raise
         except BaseException as raised:
+            if self._loop.has_ended and isinstance(raised, asyncio.CancelledError | GeneratorExit):
+                raise
             # `sys.exit()` would end the event loop, and a stray cancellation the whole study.
             error = raised
         if error:

@@ -57,9 +57,9 @@ class OwnLoop:
         except Exception as error:
             self._end(error)
             seen["duration_s"] = round(seconds(), 6)
-            if answer := await agent.wind_up():
-                self.turns.append(Turn(role="assistant", text=answer))
-            seen["final_answer"] = answer or None
+            if late := await agent.wind_up():
+                self.turns.append(Turn(role="assistant", text=late))
+                seen["final_answer"] = late
             raise
         else:
             seen.update(final_answer=answer or None, duration_s=round(seconds(), 6))
@@ -69,8 +69,12 @@ class OwnLoop:
                 await self.endpoint.close()
             seen.update(turns=list(self.turns), usage=self.usage, cost_usd=self.cost_usd)
 
+    @property
+    def has_ended(self) -> bool:
+        return self._ended.done()
+
     def require_running(self) -> None:
-        if self._ended.done():
+        if self.has_ended:
             reason = self._ended.result()
             raise ToolscoreError(f"the run has ended: {reason}" if reason else "the run has ended")
 
@@ -98,7 +102,7 @@ class OwnLoop:
             await self._unless_ended(answering)
         finally:
             self.turns += [Turn(role="assistant", call_ids=[call.id]) for call in calls[earlier:]]
-        if self._ended.done() and (reason := self._ended.result()):
+        if self.has_ended and (reason := self._ended.result()):
             raise reason
         self.turns.append(Turn(role="assistant", text=answering.result()))
         return answering.result()
@@ -107,5 +111,5 @@ class OwnLoop:
         await asyncio.wait([work, self._ended], return_when=asyncio.FIRST_COMPLETED)
 
     def _end(self, reason: Exception | None) -> None:
-        if not self._ended.done():
+        if not self.has_ended:
             self._ended.set_result(reason)
