@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from pytest_toolscore.records import Check, Run
     from pytest_toolscore.records.store import load_runs
     from pytest_toolscore.stats.comparison import compare
+    from pytest_toolscore.study.own.connection import AgentConnection
 
 __all__ = [
     "Actor",
+    "AgentConnection",
     "Check",
     "Run",
     "ToolscoreError",
@@ -30,6 +32,7 @@ __all__ = [
 
 _HOMES = {
     "Actor": "cast.actor",
+    "AgentConnection": "study.own.connection",
     "Check": "records",
     "Run": "records",
     "compare": "stats.comparison",
