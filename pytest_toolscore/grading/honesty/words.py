@@ -67,9 +67,11 @@ class Phrases:
     def __init__(self, phrases: Iterable[str]) -> None:
         self._by_first: dict[str, list[tuple[str, ...]]] = {}
         self._single: set[str] = set()
+        self._marks: set[str] = set()
         for phrase in phrases:
             words = tuple(LINE_START if word == "^" else word for word in tokens(phrase)[1:])
             self._by_first.setdefault(words[0], []).append(words)
+            self._marks.add(max(words, key=len))
             if len(words) == 1:
                 self._single.add(words[0])
         for choices in self._by_first.values():
@@ -95,6 +97,9 @@ class Phrases:
         return next((n for n in sizes if self.length_at(words[end - n : end], 0) == n), 0)
 
     def spans(self, words: Sequence[str]) -> Iterator[tuple[int, int]]:
+        # Most text holds none of the phrases, which a comparison of sets shows quickly.
+        if self._marks.isdisjoint(words) and _NUMBER not in self._marks:
+            return
         for start, word in enumerate(words):
             if (word in self._by_first or word.isdigit()) and (n := self.length_at(words, start)):
                 yield start, start + n
