@@ -149,7 +149,7 @@ class StudyReport(Record):
     spent_usd: float | None
     max_usd: float | None
     unpriced_attempts: int
-    """The attempts of unknown cost that `spent_usd` leaves out."""
+    """Attempts of unknown cost. `spent_usd` holds only what the budget reserved for them."""
     retried: dict[str, int]
     """The errors of attempts that a later one replaced, and how often each came."""
     problems: list[Problem]

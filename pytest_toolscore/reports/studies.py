@@ -102,14 +102,14 @@ class StudyTally:
         progress, comparison = self._progress, self._compared(protocol)
         coverage, decision = comparison.coverage, comparison.decision
         planned, missing, missing_count = coverage.planned, coverage.missing_cells, coverage.missing
-        spent, unpriced = None, self._unpriced
+        spent = None
         if comparison.spent_usd:
             spent = max(0, math.fsum(comparison.spent_usd.values()) - self._paid_elsewhere)
         if progress:
             planned, missing = progress.planned, sorted(progress.missing)
             missing_count = len(missing)
             if progress.spent_usd is not None:
-                spent, unpriced = progress.spent_usd, 0
+                spent = progress.spent_usd
         if decision and decision.stopped_after_pairs:
             missing, missing_count = [], 0
         retried = Counter(
@@ -126,7 +126,7 @@ class StudyTally:
             stopped=progress.stopped if progress else None,
             spent_usd=spent,
             max_usd=progress.max_usd if progress else None,
-            unpriced_attempts=unpriced,
+            unpriced_attempts=self._unpriced,
             retried=dict(sorted(retried.items(), key=lambda item: (-item[1], item[0]))),
             problems=self._problems(decision.candidate if decision else None),
             problem_count=sum(pair.example is not None for pair in self._pairs.values()),

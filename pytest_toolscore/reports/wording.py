@@ -60,9 +60,11 @@ def progress(study: StudyReport) -> str:
     if study.spent_usd is None:
         spend = "cost unknown"
     else:
-        spend = f"spent {'at least ' if study.unpriced_attempts else ''}{dollars(study.spent_usd)}"
+        spend = f"spent {dollars(study.spent_usd)}"
     if study.max_usd is not None:
         spend += f" of a {dollars(study.max_usd)} cap"
+    if study.spent_usd is not None and study.unpriced_attempts:
+        spend += f"; the true cost of {count(study.unpriced_attempts, 'attempt')} is unknown"
     return f"{runs} ({counted(study.counts)}); {spend}"
 
 
@@ -116,6 +118,6 @@ def facts(report: Report) -> Iterator[tuple[str, str]]:
     if report.studies or unpriced or report.summary.cost_usd is not None:
         cost = report.summary.cost_usd
         partly = cost is not None and (unpriced or any(s.unpriced_attempts for s in report.studies))
-        yield "Spent", ("at least " if partly else "") + dollars(cost)
+        yield "Spent", dollars(cost) + (", and some costs are unknown" if partly else "")
     if report.exit_code is not None:
         yield "Exit code", str(report.exit_code)

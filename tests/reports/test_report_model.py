@@ -147,9 +147,9 @@ def test_what_was_not_measured_is_unknown(written):
     assert "| unknown | unknown | unknown |" in session.paths[0].read_text()
 
 
-def test_a_partly_known_spend_is_a_lower_bound(written):
+def test_a_partly_known_spend_says_so(written):
     report = written([cell(), cell(repetition=2, cost_usd=None)]).report
-    assert "spent at least $0.01" in summary_text(report)
+    assert "spent $0.0100; the true cost of 1 attempt is unknown" in summary_text(report)
 
 
 @pytest.mark.parametrize(("exit_code", "tone"), [(0, "pass"), (1, "fail"), (2, "error")])
