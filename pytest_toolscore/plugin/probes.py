@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import os
 import shlex
 from collections.abc import Awaitable, Callable, Generator, Iterator
 from pathlib import Path
@@ -77,7 +78,8 @@ class ProbeItem(pytest.Item):
         if check.status == "unknown":
             pytest.skip(printable(check.detail))
         if check.status == "fail":
-            rerun = shlex.quote(self.config.cwd_relative_nodeid(self.nodeid))
+            path = os.path.relpath(self.path, self.config.invocation_params.dir)
+            rerun = shlex.quote(f"{path}::{self.name}")
             lines = [f"{check.id}: {check.detail}", *(f"  {call}" for call in check.transcript())]
             pytest.fail(printable("\n".join([*lines, f"Rerun: pytest --toolscore {rerun}"])))
 

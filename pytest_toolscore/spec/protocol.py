@@ -70,7 +70,7 @@ class Rule(Declared):
 class Protocol(Declared):
     """Which arms are compared, and what the candidate must show to be adopted."""
 
-    protocol_version: Literal[1] = 1
+    protocol_version: int = 1
     title: Text = ""
     description: Text = ""
     baseline: Text | None = None
@@ -90,6 +90,11 @@ class Protocol(Declared):
 
     @model_validator(mode="after")
     def _can_decide(self) -> Self:
+        if self.protocol_version != 1:
+            raise InvalidValue(
+                f"is {self.protocol_version}; write 1, or upgrade pytest-toolscore",
+                "protocol_version",
+            )
         if not self.rules:
             raise InvalidValue("is empty; add a rule", "rules")
         if self.baseline == self.candidate:

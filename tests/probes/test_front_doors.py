@@ -93,20 +93,35 @@ def test_a_probe_file_on_the_command_line(cli, pytester):
     assert (code, out.split()[:2]) == (1, ["fail", "stash:write_read"])
 
 
-def test_each_probe_is_a_test(pytester):
+@pytest.fixture
+def few_plugins(monkeypatch):
+    """Workers start much sooner without the other plugins that are installed here."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_PLUGINS", "xdist.plugin,pytest_toolscore.plugin")
+
+
+def test_each_probe_is_a_test(pytester, few_plugins):
     probe_file(pytester, [*ZOO, "values", "first_wins"])
-    assert pytester.runpytest_subprocess("--collect-only").ret == pytest.ExitCode.NO_TESTS_COLLECTED
-    result = pytester.runpytest_subprocess("--toolscore", "-m", "toolscore", "-n", "2")
+    assert pytester.runpytest().ret == pytest.ExitCode.NO_TESTS_COLLECTED
+    result = pytester.runpytest("--toolscore", "-m", "toolscore", "-n", "2")
     result.assert_outcomes(passed=6, failed=1, skipped=1)
     result.stdout.fnmatch_lines(["Rerun: pytest --toolscore server.probe.yaml::kv_set:rewrite"])
-    strict = "--toolscore", "--toolscore-strict", "server.probe.yaml::kv_clear:effect"
-    pytester.runpytest_subprocess(*strict).assert_outcomes(failed=1)
+
+
+def test_named_probes_under_strict_from_another_folder(pytester, few_plugins, monkeypatch):
+    pytester.makeini("[pytest]")
+    probe_file(pytester, [*ZOO, "values", "first_wins"])
+    monkeypatch.chdir(pytester.mkdir("inner"))
+    names = [f"../server.probe.yaml::{name}" for name in ("kv_clear:effect", "kv_set:rewrite")]
+    result = pytester.runpytest("--toolscore", "--toolscore-strict", *names)
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines([f"Rerun: pytest --toolscore {names[1]}"])
 
 
 @pytest.mark.parametrize("workers", ["0", "2"])
-def test_a_server_that_does_not_start_exits_2(pytester, workers):
+def test_a_server_that_does_not_start_exits_2(pytester, few_plugins, workers):
     probe_file(pytester, CRASH)
-    result = pytester.runpytest_subprocess("--toolscore", "-n", workers)
+    result = pytester.runpytest("--toolscore", "-n", workers)
     assert result.ret == 2
     result.stdout.fnmatch_lines(["*no such database*"])
 
