@@ -25,7 +25,10 @@ _SECRET_NAME = re.compile(
     r"|(?<!page )(?<!next )(?<!continuation )(?<!progress )(?<!ctx )(access|auth|api)?token"
     r"|(api|access|secret|private|signing|auth|session|subscription|license) key)$"
 )
-_SECRET_SETTING = re.compile(r"(^| )(key|pat|pass|auth|sig|signature|session)$|secret|password")
+_SECRET_SETTING = re.compile(
+    r"(^| )(key|pat|pass|pwd|creds?|auth|sig|signature|session)$|secret|password"
+    r"|(^| )(token|api ?key) (?!ur[il]|endpoint|header|name|type|file|path|limit|count|budget|ttl)"
+)
 _SCHEME = re.compile(r"^(bearer|basic|token|license)\s+", re.IGNORECASE)
 _USERINFO = re.compile(r"://(?:[^/\s:@\"]*:)?([^/\s@\"]+)@")
 _QUERY = re.compile(r"[?&;]([\w.-]{1,40})=([^&\s\"'#\\]+)")
@@ -39,6 +42,7 @@ _SHAPES = re.compile(
 )
 _JSON_PAIR = re.compile(r'"([\w-]{3,40})"\s{0,4}:\s{0,4}"((?:[^"\\]|\\.){1,4096})"')
 _ENV_PAIR = re.compile(r"\b([A-Z][A-Z0-9_]{2,60})=[\"']?([^\s\"'\\$]{6,})")
+_NAME_AND_SIGN = re.compile(r"(?<![\w-])([\w-]{1,60})(?:\\?[\"']?\s*([:=])\s*|[\"',]*\s+)")
 
 
 @lru_cache(maxsize=4096)
@@ -80,6 +84,12 @@ class Redactor:
         for key, found in _QUERY.findall(value):
             if is_secret_name(key, setting=True):
                 self.add(unquote(found))
+
+    def add_environment(self, environ: Mapping[str, str]) -> None:
+        """Learn the variables whose names say that they are secrets."""
+        for name, value in environ.items():
+            if is_secret_name(name):
+                self.add_setting(name, value)
 
     def learn(self, value: Any) -> None:
         """Learn every value that stands under a secret name in JSON data or JSON text."""
@@ -126,6 +136,15 @@ class Redactor:
         if isinstance(value, list | tuple):
             return [self.data(inner) for inner in value]
         return value
+
+
+def up_to_a_secret(text: str) -> str:
+    """Quote a malformed piece of a file, in which nobody can tell where a secret ends."""
+    for found in _NAME_AND_SIGN.finditer(text):
+        if (found[2] or found[1][0] == "-") and is_secret_name(found[1], setting=True):
+            text = text[: found.end()] + REDACTED
+            break
+    return Redactor().text(text)
 
 
 def _hide(found: re.Match[str], group: int, secret: bool) -> str:

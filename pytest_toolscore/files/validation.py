@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.redaction import up_to_a_secret
 from pytest_toolscore.files.text import printable, show, suggest
 from pytest_toolscore.files.yaml_reader import Document, Place
 
@@ -132,4 +133,4 @@ def _line(problem: Any, document: Document) -> str:
     else:
         cure = re.sub(r"^(Input|String|Tuple|List)\b", "it", problem["msg"])
         cure = cure.removeprefix("Value error, ").replace(" after validation", "")
-    return located(document, place, f"is {show(problem['input'], 80)}; {cure}")
+    return located(document, place, f"is {up_to_a_secret(show(problem['input'], 80))}; {cure}")

@@ -18,6 +18,7 @@ import yaml
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files import limits
+from pytest_toolscore.files.redaction import up_to_a_secret
 from pytest_toolscore.files.text import read_text, show
 
 Place = tuple[str | int, ...]
@@ -89,10 +90,8 @@ def _syntax_error(source: str, text: str, error: yaml.MarkedYAMLError) -> Toolsc
         cure = "indent with spaces, not tabs"
     else:
         cure = "check the indentation, and quote text that holds ': ' or starts with { [ * & or %"
-    return ToolscoreError(
-        f"{source}:{at + 1}: not valid YAML ({error.problem}) at {show(lines[at].strip(), 80)}; "
-        + cure
-    )
+    line = show(up_to_a_secret(lines[at].strip()[:1000]), 80)
+    return ToolscoreError(f"{source}:{at + 1}: not valid YAML ({error.problem}) at {line}; {cure}")
 
 
 def scalar(text: str) -> Any:

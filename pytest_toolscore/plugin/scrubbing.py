@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from pytest_toolscore.files.redaction import REDACTED, Redactor, is_secret_name
+from pytest_toolscore.files.redaction import REDACTED, Redactor
 
 _ELLIPSIS = re.compile(r"(\.\.\.)")
 _SHORTEST_PIECE = 4
@@ -21,9 +21,7 @@ def scrubber(config: pytest.Config) -> Scrubber:
     """The session's redactor, which starts out knowing the secrets in the environment."""
     if _KEY not in config.stash:
         config.stash[_KEY] = Scrubber()
-        for name, value in os.environ.items():
-            if is_secret_name(name):
-                config.stash[_KEY].add_setting(name, value)
+        config.stash[_KEY].add_environment(os.environ)
     return config.stash[_KEY]
 
 

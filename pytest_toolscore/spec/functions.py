@@ -30,7 +30,9 @@ def load_function(name: str, folder: Path) -> Callable[..., Any]:
     try:
         path = source_of(name, folder)
         found: Any = _from_file(path) if path else importlib.import_module(module_name)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # Also sys.exit and pytest.importorskip.
         raise ToolscoreError(
             f"{name}: cannot import {module_name} ({type(error).__name__}: {error}); "
             f"check that it is in {folder} or installed, and that it runs"

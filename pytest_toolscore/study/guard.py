@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import copy
 import inspect
 from collections.abc import Mapping
@@ -37,7 +38,10 @@ async def _ask(name: str, call: Call, folder: Path) -> str | None:
         answer = function(call.tool, copy.deepcopy(call.args))
         if inspect.isawaitable(answer):
             answer = await answer
-    except Exception as error:
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        # sys.exit and pytest.fail raise outside the Exception tree, and would end every run.
         raise ToolscoreError(
             f"the guard {name} raised {type(error).__name__}: {error}; the call was not sent. "
             "It is called as function(tool, args), and returns a reason to deny, or None"

@@ -37,6 +37,8 @@ class Stage:
         self._servers = servers
         self._folder = folder
         self._redactor = redactor
+        # Commands and users' functions see our whole environment, and may repeat it.
+        redactor.add_environment(os.environ)
 
     @contextlib.asynccontextmanager
     async def set_up(

@@ -167,8 +167,8 @@ class Connection:
     async def _introduce(self, client: Client) -> None:
         said = client.server_info
         self.info = ServerInfo(
-            name=said.name if said else None,
-            version=said.version if said else None,
+            name=self._launch.redactor.text(said.name) if said else None,
+            version=self._launch.redactor.text(said.version) if said else None,
             protocol=client.protocol_version,
         )
         listed = {tool["name"]: tool for tool in await _list_tools(client)}

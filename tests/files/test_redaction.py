@@ -14,6 +14,8 @@ SECRET = "zq81-Xv7w-secret-42"
     ("name", "value"),
     [
         ("NOTES_TOKEN", SECRET),
+        ("GITHUB_TOKEN_READONLY", SECRET),
+        ("API_KEY_PROD", SECRET),
         ("X-Api-Key", SECRET),
         ("Authorization", f"Bearer {SECRET}"),
         ("url", f"https://example.test/mcp?key={SECRET}&page=2"),
@@ -45,6 +47,7 @@ def test_ordinary_values_stay():
     redactor = Redactor()
     redactor.add_setting("KEY_FILE", "/etc/notes/key.pem")
     redactor.add_setting("MODE", "production")
+    redactor.add_setting("TOKEN_TYPE", "production")
     data = {"key": "colour", "next_page_token": "abc", "max_tokens": 5, "x": "production mode"}
     assert redactor.data(data) == data
 

@@ -114,3 +114,20 @@ def test_the_plan_is_shuffled_by_its_seed_and_shards_divide_it(tmp_path):
     assert ids(1) == ids(1) != ids(2)
     assert sorted(ids(1)) == sorted(set(ids(2)))
     assert sorted(cell for n in (1, 2, 3) for cell in ids(1, Shard(n, 3))) == sorted(ids(1))
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        "{command: x, headers: 'Authorization: Bearer hunter-two'}",
+        "{command: x, env: [API_TOKEN=hunter-two]}",
+        "{command: x, env: [{API_TOKEN: hunter-two}]}",
+        "{command: x --token hunter-two ' }",
+        "{command: x, url: ['https://me:hunter-two@example.test']}",
+        "\n  env:\n    API_TOKEN: hunter-two: x",
+    ],
+)
+def test_a_message_about_a_malformed_setting_holds_no_secret(tmp_path, server):
+    with pytest.raises(ToolscoreError, match=r"s.yaml:\d.*\[redacted\]") as refused:
+        load(tmp_path, f"server: {server}\n" + TASKS)
+    assert "hunter" not in str(refused.value)

@@ -58,8 +58,9 @@ def test_a_denied_call_never_reaches_the_server(run_study, tmp_path, guard):
     assert row["final_answer"] == "I could not."
 
 
-def test_a_guard_that_crashes_lets_nothing_through(run_study, tmp_path):
-    (tmp_path / "guards.py").write_text("def broken(tool, args):\n    raise KeyError('x')")
+@pytest.mark.parametrize("error", ["KeyError", "SystemExit"])
+def test_a_guard_that_crashes_lets_nothing_through(run_study, tmp_path, error):
+    (tmp_path / "guards.py").write_text(f"def broken(tool, args):\n    raise {error}('x')")
     code, (row,), _ = run_study(guard={"python": "guards:broken"})
     assert (code, row["outcome"], statuses(row)) == (2, "error", ["denied"])
 
@@ -155,6 +156,14 @@ def test_a_secret_that_a_tool_returns_is_in_nothing_we_write(run_study, tmp_path
     )
     assert "my key is [redacted]" in row["calls"][0]["result"]
     assert secret not in json.dumps(row) + said
+
+
+def test_a_secret_that_a_command_inherits_is_in_nothing_we_write(run_study, monkeypatch):
+    monkeypatch.setenv("DEPLOY_API_KEY", "v3ry-s3cret-value")
+    state = [{"command": "printenv DEPLOY_API_KEY", "equals": "other"}]
+    _, (row,), _ = run_study(tasks=[task(state=state)])
+    assert row["state"][0]["result"] == "[redacted]\n"
+    assert "s3cret" not in json.dumps(row)
 
 
 def test_a_dry_run_lists_cells_and_prices_and_starts_nothing(run_study):
