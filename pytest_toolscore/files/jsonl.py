@@ -147,10 +147,12 @@ class AppendLog:
         last = tail.rpartition(b"\n")[2]
         if not last.strip():
             return
+        # Only a file of our kind may be changed, which its first line shows.
+        next(read_jsonl(self.path, torn_end=True), None)
         try:
             json.loads(last)
         except (ValueError, RecursionError):
-            if not last.startswith(b"{"):
+            if not b'{"'.startswith(last[:2]):
                 raise ToolscoreError(
                     f"{self.path}: does not hold JSON lines; choose another file"
                 ) from None

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from pytest_toolscore.files import limits
 from pytest_toolscore.files.text import clip
@@ -92,8 +92,8 @@ class Usage(Record):
 class Turn(Record):
     """One message. An assistant's turn lists the ids of the calls it asked for."""
 
-    role: Literal["user", "assistant"]
-    text: str = ""
+    role: AnyCase[Literal["user", "assistant"]]
+    text: Annotated[str, BeforeValidator(lambda text: "" if text is None else text)] = ""
     call_ids: list[str] = []
     stop_reason: str | None = None
     usage: Usage | None = None

@@ -19,7 +19,7 @@ class RowFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._journal_path = path.with_name(f"{path.name}.budget")
+        self._journal_path = path.parent / f"{path.name}.budget"
         self._journal: AppendLog | None = None
         self._lock = threading.Lock()
         self._is_new, self._folder_is_new = not path.exists(), not path.parent.exists()

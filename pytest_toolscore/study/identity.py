@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from pytest_toolscore.study.plan import Cell
 from pytest_toolscore.targets.servers import Servers
 
 _NO_EFFECT_ON_A_RUN = {"id", "pricing", "api_key_env", "verify", "server", "servers", "base_url"}
-_PROGRAMS = {".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sh", ".jar", ".php", ".pl", ""}
+_PROGRAMS = {".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".sh", ".jar", ".php", ".pl"}
 
 
 class Identities:
@@ -108,8 +109,8 @@ class Identities:
 def _is_program(path: Path, folder: Path) -> bool:
     """Whether a word of a command is the server's code, rather than data that it may change."""
     try:
-        is_ours = bool(path.suffix) or path.is_relative_to(folder)
-        return path.suffix in _PROGRAMS and is_ours and path.is_file()
+        is_own_binary = not path.suffix and path.is_relative_to(folder) and os.access(path, os.X_OK)
+        return (path.suffix in _PROGRAMS or is_own_binary) and path.is_file()
     except (OSError, ValueError):
         return False
 

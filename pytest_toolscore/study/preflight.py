@@ -37,11 +37,8 @@ def check_arm(study: Study, arm: Arm) -> None:
     if is_paid(arm) and not arm.model:
         raise ToolscoreError(study.about(arm, "model", "is missing; name the model to call"))
     if is_paid(arm) and study.budget.max_usd is None:
-        raise ToolscoreError(
-            study.about(
-                arm, "budget", f"is needed, as the arm {arm.id} is paid; add budget: {{max_usd: 1}}"
-            )
-        )
+        problem = f"needs max_usd, as the arm {arm.id} is paid; write budget: {{max_usd: 1}}"
+        raise ToolscoreError(study.about(arm, "budget", problem))
     for task in study.tasks if arm.provider == "scripted" else ():
         if not task.script_for(arm.id):
             raise ToolscoreError(

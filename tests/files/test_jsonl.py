@@ -37,11 +37,12 @@ def test_a_whole_last_line_without_a_newline_is_kept(path):
     assert path.read_text() == '{"a": 1}\n{}\n'
 
 
-def test_a_file_of_something_else_is_left_alone(path):
-    path.write_text("my notes")
-    with pytest.raises(ToolscoreError, match="does not hold JSON lines"):
+@pytest.mark.parametrize("text", ["my notes", "{name: notes}", '{"a":\n{"b": 1}}', "[\n1"])
+def test_a_file_of_something_else_is_left_alone(path, text):
+    path.write_text(text)
+    with pytest.raises(ToolscoreError, match=r"does not hold JSON lines|not valid JSON"):
         AppendLog(path)
-    assert path.read_text() == "my notes"
+    assert path.read_text() == text
 
 
 def test_a_second_writer_is_refused(path):

@@ -77,3 +77,9 @@ def test_stable_keeps_what_repeats_and_numbers_what_does_not():
         '"<uuid-1>", "at": "<time-1>", "path": "{run_dir}/a"'
         in (first.stable()["calls"][0]["result"])
     )
+
+
+def test_a_turn_takes_its_role_in_any_case_and_null_for_no_text(tmp_path):
+    turns = [{"role": "Assistant", "text": None}]
+    (run,) = load(tmp_path, {"task_id": "t", "arm_id": "a", "outcome": "pass", "turns": turns})
+    assert run.turns == [Turn(role="assistant", text="")]

@@ -123,3 +123,15 @@ def test_an_interrupt_after_two_of_six_runs_keeps_two_and_reports_four(tmp_path,
         said, _ = process.communicate(timeout=60)
     assert (process.returncode, len(rows(tmp_path / "runs.jsonl"))) == (2, 2)
     assert "4 missing" in said
+
+
+def test_a_data_file_that_the_command_names_may_change(run_study):
+    keys = {"server": {"command": [*NOTES, "log"]}, "setup": [logging_step("log")]}
+    run_study(**keys)
+    code, found, _ = run_study(repetitions=2, **keys)
+    assert (code, len(found)) == (0, 2)
+
+
+def test_a_folder_is_no_place_for_rows(run_study):
+    code, _, said = run_study("-o", ".")
+    assert (code, "name a file" in said) == (2, True)
