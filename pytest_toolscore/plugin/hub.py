@@ -28,6 +28,8 @@ CHANNEL = "toolscore_channel"
 class _Opened:
     coordinator: Coordinator
     rows: dict[str | None, bytes]
+    judged_by_tests: bool = False
+    """Whether tests read `run`, and so may be what checks a run that is otherwise unknown."""
     decision: dict[str, Any] | None = None
 
 
@@ -45,7 +47,9 @@ class Hub:
 
     async def ask(self, method: str, key: str, *arguments: Any) -> Any:
         if method == "open":
-            return self._open(key).coordinator.want(*arguments)
+            opened = self._open(key)
+            ahead, opened.judged_by_tests = arguments
+            return opened.coordinator.want(ahead)
         if method == "row":
             return await self._row(self._opened[key], *arguments)
         result = getattr(self._opened[key].coordinator, method)(*arguments)
@@ -156,10 +160,11 @@ class Hub:
         for key, opened in self._opened.items():
             coordinator = opened.coordinator
             outcomes = {coordinator.outcomes.get(order) for order in coordinator.wanted} - {None}
-            # Where no task asks for a check, tests that read `run` do all the checking.
-            asks = any(task.asks_for_checks for task in coordinator.study.tasks)
+            shows = outcomes & {"pass", "fail"} or (
+                opened.judged_by_tests and "error" not in outcomes
+            )
             if coordinator.stopped and coordinator.stopped.kind in ("budget", "error"):
                 resume = f"\nResume with --toolscore-resume {self._rows().path}" * bool(outcomes)
                 yield key, coordinator.stopped.reason + resume
-            elif outcomes and not outcomes & {"pass", "fail"} and (asks or "error" in outcomes):
+            elif outcomes and not shows:
                 yield key, f"{key}: no run passed or failed, so the study shows nothing"

@@ -27,10 +27,13 @@ class Participant:
         self._config = config
         self._name: str = getattr(config, "workerinput", {}).get("workerid", "main")
         self._selected: dict[str, dict[int, bool]] = {}
+        self._judged_by_tests: set[str] = set()
         self._runners: dict[str, asyncio.Task[None]] = {}
 
-    def select(self, entry: Entry, cell: Cell, *, surely: bool) -> None:
+    def select(self, entry: Entry, cell: Cell, *, surely: bool, by_test: bool) -> None:
         """Note that an item reads this cell. If it `surely` will, the cell may run ahead of it."""
+        if by_test:
+            self._judged_by_tests.add(entry.key)
         cells = self._selected.setdefault(entry.key, {})
         cells[cell.order] = surely or cells.get(cell.order, False)
 
@@ -56,7 +59,8 @@ class Participant:
     async def _row(self, entry: Entry, cell: Cell) -> str:
         if entry.key not in self._runners:
             selected = self._selected.get(entry.key, {cell.order: True})
-            await self._ask("open", entry.key, [o for o, surely in selected.items() if surely])
+            ahead = [order for order, surely in selected.items() if surely]
+            await self._ask("open", entry.key, ahead, entry.key in self._judged_by_tests)
             stored = library(self._config).options.stored_arm(entry.study)
             cells = [c for c in entry.cells if c.order in selected and c.arm.id != stored]
             self._runners[entry.key] = asyncio.create_task(self._serve(entry, cells))
@@ -66,17 +70,19 @@ class Participant:
     async def _serve(self, entry: Entry, cells: list[Cell]) -> None:
         desk = cast(Desk, _DeskOf(self._ask, entry.key))
         try:
-            await run_cells(entry.study, cells, desk, self._name)
+            if await self._ask("admit", entry.key, self._name):
+                await run_cells(entry.study, cells, desk, self._name)
         except Exception as error:
             # Items are waiting for this runner's cells, so its end must not go unnoticed.
             with contextlib.suppress(ToolscoreError):
                 await desk.fail(f"the runner {self._name} raised {error!r}")
-                await self._ask("lose", entry.key, self._name)
+        with contextlib.suppress(ToolscoreError):
+            await self._ask("lose", entry.key, self._name)
 
     async def _drain(self) -> None:
         with contextlib.suppress(ToolscoreError):
             for key in self._runners:
-                await self._ask("dismiss", key, self._name)
+                await self._ask("retire", key, self._name)
         await asyncio.wait(self._runners.values())
 
     async def _abort(self) -> None:

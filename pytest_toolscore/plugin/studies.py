@@ -52,7 +52,10 @@ class Studies:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
             if (choice := _choice_of(item)) and (skipped := _is_skipped(item)) is not True:
-                self._participant.select(choice.entry, choice.cell, surely=skipped is False)
+                by_test = not isinstance(item, CellItem)
+                self._participant.select(
+                    choice.entry, choice.cell, surely=skipped is False, by_test=by_test
+                )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

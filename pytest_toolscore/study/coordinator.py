@@ -18,7 +18,7 @@ from pytest_toolscore.spec.study import Study
 from pytest_toolscore.stats.sequential import SequentialTest
 from pytest_toolscore.study.history import History, stored_baseline
 from pytest_toolscore.study.identity import Identities
-from pytest_toolscore.study.options import RunOptions
+from pytest_toolscore.study.options import RunOptions, shared_servers
 from pytest_toolscore.study.plan import plan
 
 _CRASHES_A_CELL = 2
@@ -57,6 +57,8 @@ class Coordinator:
         self._queue: deque[int] = deque()
         self._running: dict[int, str] = {}
         self._gone: set[str] = set()
+        self._present: set[str] = set()
+        self._one_runner = any(server.command for server in shared_servers(study))
         self._crashes: Counter[int] = Counter()
         self._claimants: deque[tuple[str, asyncio.Future[tuple[int, int] | None]]] = deque()
         self._moved = asyncio.Event()
@@ -95,13 +97,32 @@ class Coordinator:
             while order in self._running or not (order in self.outcomes or self.stopped):
                 await self._moved.wait()
 
+    async def admit(self, runner: str) -> bool:
+        """Wait until a runner may start servers, or say that it is no longer needed.
+
+        Two runners would each start their own copy of a server that runs are to share.
+        """
+        while self._one_runner and self._present:
+            if self.stopped or runner in self._gone:
+                return False
+            await self._moved.wait()
+        self._present.add(runner)
+        return True
+
+    async def retire(self, runner: str) -> None:
+        """Dismiss a runner whose own items are done, unless others need the server it holds."""
+        if self._one_runner and runner in self._present:
+            await self.wait_for(sorted(self.wanted))
+        self.dismiss(runner)
+
     def dismiss(self, runner: str) -> None:
         """Hand this runner nothing more."""
         self._gone.add(runner)
         self._advance()
 
     def lose(self, runner: str) -> None:
-        """Take back the cells of a runner that has died. What they had reserved stays spent."""
+        """Take back the cells of a runner that has ended. What they had reserved stays spent."""
+        self._present.discard(runner)
         for order in sorted((o for o, by in self._running.items() if by == runner), reverse=True):
             del self._running[order]
             self.budget.release(str(order))

@@ -10,6 +10,7 @@ from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import show
 from pytest_toolscore.providers.registry import PROVIDERS, is_paid
+from pytest_toolscore.spec.server import Server
 from pytest_toolscore.spec.study import Study
 from pytest_toolscore.study.plan import Shard, plan
 from pytest_toolscore.targets.servers import Servers
@@ -42,15 +43,20 @@ class RunOptions:
     def concurrency_for(self, study: Study) -> int:
         if asked := self.concurrency or study.concurrency:
             return asked
-        servers = (server for arm in study.arms for server in arm.named_servers.values())
-        shared = any(map(Servers(study.folder, Redactor()).is_shared, servers))
-        return 1 if shared else DEFAULT_CONCURRENCY
+        return 1 if shared_servers(study) else DEFAULT_CONCURRENCY
 
     def max_usd(self, study: Study) -> float | None:
         """This shard's part of the budget, in proportion to its cells."""
         if study.budget.max_usd is None or self.shard.count == 1:
             return study.budget.max_usd
         return study.budget.max_usd * len(plan(study, self.shard)) / len(plan(study))
+
+
+def shared_servers(study: Study) -> list[Server]:
+    """The servers in which, or at whose port, runs would meet."""
+    servers = Servers(study.folder, Redactor())
+    declared = (server for arm in study.arms for server in arm.named_servers.values())
+    return [servers.resolved(server) for server in declared if servers.is_shared(server)]
 
 
 def parse_concurrency(text: str | None, option: str) -> int | None:

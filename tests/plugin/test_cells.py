@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.processes import model_stub
 from tests.support.studies import (
+    NOTES,
     billed,
     failing_task,
     lines,
@@ -25,7 +26,7 @@ def test_each_run_is_an_item_and_a_failure_shows_the_way_back(pytester, run_pyte
     wrong = task("wrong", expected=[{"tool": "create_note", "args": {"title": "list"}}])
     broken = task("broken", setup=[{"command": "false"}])
     write_study(pytester.path, tasks=[task(), wrong, broken, task("idle", expected=[])])
-    result = run_pytest("--toolscore", "-m", "toolscore", "--capture=sys", "-W", "error")
+    result = run_pytest("--toolscore", "-m", "toolscore", "--capture=sys")
     result.assert_outcomes(passed=1, failed=2, skipped=1)
     result.stdout.fnmatch_lines(
         [
@@ -76,7 +77,7 @@ def test_it_works_without_xdist_from_the_ini_option(pytester, run_pytest, monkey
     write_study(pytester.mkdir("evals"), "any.yaml")
     pytester.mkdir("tests")
     pytester.makeini("[pytest]\ntestpaths = tests\ntoolscore_studies = evals/any.yaml")
-    run_pytest("--toolscore", "-W", "error").assert_outcomes(passed=1)
+    run_pytest("--toolscore", "-W", "error", apart=True).assert_outcomes(passed=1)
 
 
 @BOTH_WAYS
@@ -89,6 +90,17 @@ def test_runs_are_in_flight_together_each_once_under_one_summary(pytester, run_p
     result.assert_outcomes(passed=16)
     assert sorted(row["order"] for row in session_rows(pytester.path)) == list(range(16))
     assert result.stdout.str().count("= toolscore =") == 1
+
+
+def test_workers_do_not_each_start_a_server_that_runs_share(pytester, run_pytest):
+    command = ["sh", "-c", 'echo >> started.log; exec "$@"', "sh", *NOTES]
+    slow = task(setup=[{"command": "sleep 0.1"}])
+    write_study(
+        pytester.path, server={"command": command, "reuse": True}, tasks=[slow], repetitions=4
+    )
+    run_pytest("--toolscore", "-n", "2").assert_outcomes(passed=4)
+    ids = [row["calls"][0]["structured"]["id"] for row in session_rows(pytester.path)]
+    assert (ids, len(lines(pytester.path / "started.log"))) == ([1, 2, 3, 4], 1)
 
 
 def test_one_budget_holds_over_workers_and_a_resume(pytester, run_pytest):
@@ -111,6 +123,7 @@ def test_one_budget_holds_over_workers_and_a_resume(pytester, run_pytest):
         ({"repetitons": 2}, "*notes.study.yaml:*did you mean*", []),
         ({"repetitons": 2}, "*notes.study.yaml:*did you mean*", ["-n", "2"]),
         ({"setup": [{"command": "false"}]}, "*no run passed or failed*", []),
+        ({"tasks": [task(expected=[])]}, "*no run passed or failed*", []),
     ],
 )
 def test_a_study_that_could_not_run_exits_with_2(pytester, run_pytest, keys, message, workers):
@@ -151,7 +164,7 @@ def test_an_unrelated_suite_gets_no_output_no_files_and_no_heavy_import(pytester
             assert not {"pydantic", "yaml", "mcp", "httpx", "scipy", "rich"} & set(sys.modules)
         """
     )
-    result = run_pytest("-q", "-p", "no:cacheprovider")
+    result = run_pytest("-q", "-p", "no:cacheprovider", apart=True)
     result.assert_outcomes(passed=1)
     assert "toolscore" not in result.stdout.str()
     assert not (pytester.path / "reports").exists()

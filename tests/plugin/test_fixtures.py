@@ -35,3 +35,11 @@ def test_a_marker_that_names_no_file_is_a_clear_error(pytester, run_pytest):
     result = run_pytest("--toolscore")
     assert result.ret == 2
     result.stdout.fnmatch_lines(["*plain.yaml: cannot read it*"])
+
+
+def test_tests_may_do_all_the_checking(pytester, run_pytest):
+    write_study(pytester.path, "plain.yaml", tasks=[task(expected=[])])
+    pytester.makepyfile(
+        "import pytest\n@pytest.mark.study('plain.yaml')\ndef test_it(run): assert run.calls"
+    )
+    assert run_pytest("--toolscore").ret == 0
