@@ -36,10 +36,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
+def snapshots_apply(config: pytest.Config) -> bool:
+    """They describe our own exchange, on the default clock, with buyers who follow the rules."""
+    roles = os.environ.get("HARNESS_LLM_ROLES", "").strip(", ").lower() or "decide"
+    model_decides = os.environ.get("HARNESS_LLM", "").strip() and "decide" in roles
+    elsewhere = config.getoption("toolscore_target") or config.getoption("toolscore_clock")
+    return not (model_decides or elsewhere)
+
+
 def pytest_configure(config: pytest.Config) -> None:
-    # These options leave snapshot tests out, and syrupy would take their snapshots for stale.
-    if any(config.getoption(f"toolscore_{name}") for name in ("target", "clock", "personas")):
+    # syrupy would take the snapshots of tests that are left out for stale.
+    if not snapshots_apply(config):
         config.option.disable_unused_snapshots = True
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if not snapshots_apply(config):
+        left_out = [item for item in items if item.path.match("contracts/test_snapshots.py")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import httpx
 
-from harness.brain import Brain, Choice, Task
+from harness.brain import Brain, Choice, Task, within_limits
 from harness.client import ExchangeClient, Json, body_of
 from harness.offers import Offer, offers_in
 from harness.purchase import Purchase, buy
@@ -101,9 +101,11 @@ class Shopper:
         """Search, and buy what the brain chooses within the run's budget and the query's cap."""
         allowance = max(0, min(cap, budget - self.spent))
         search = await self.search(task, max_price=allowance)
-        search.choice = await brain.choose(task, search.offers, allowance)
-        if search.choice.offer:
-            search.purchase = await self.buy(search.choice.offer, task.use)
+        search.choice = choice = await brain.choose(task, search.offers, allowance)
+        if choice.offer and choice.offer in within_limits(task, search.offers, allowance):
+            search.purchase = await self.buy(choice.offer, task.use)
+        elif choice.offer:
+            search.choice = Choice(None, f"{choice.offer.content_id} is outside the limits")
         return search
 
     async def report(self, document: Json) -> Report:

@@ -1,8 +1,9 @@
 """What every buyer does, and what it makes of the offers that it gets."""
 
 from harness import judge
-from harness.brain import RuleBrain, Task
+from harness.brain import Task
 from harness.client import body_of
+from harness.model_brain import ModelBrain
 from harness.shopping import Search
 from personas.common import ERGONOMICS, LICENSING, PRICE, RANKING, new_shopper
 from pytest_toolscore import Actor, persona
@@ -21,7 +22,7 @@ def buyer(name: str, *tasks: Task, budget: int, cap: int) -> None:
         shopper = new_shopper(me)
         me.kept["jwks"] = body_of(await shopper.client.jwks())
         for task in tasks:
-            await shopper.shop(task, RuleBrain(), budget=budget, cap=cap)
+            await shopper.shop(task, ModelBrain(me), budget=budget, cap=cap)
         await shopper.report_usage()
 
         # Labels name the reference catalogue's content, and say nothing of any other.

@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import uvicorn
 
@@ -38,12 +39,18 @@ def main() -> int:
             metavar="SECONDS",
             help=f"how long an {name} lasts (default {default})",
         )
+    parser.add_argument("--ledger", type=Path, metavar="FILE", help="append ledger entries to it")
     args = parser.parse_args()
 
     admin_token = os.environ.get("ADMIN_TOKEN", "").strip()
     app = create_app(
         admin_token=admin_token, offer_ttl=args.offer_ttl, entitlement_ttl=args.entitlement_ttl
     )
+    if args.ledger:
+        try:
+            app.state.exchange.ledger.copy_to(args.ledger)
+        except OSError as error:
+            parser.error(f"--ledger: cannot write {args.ledger}: {error.strerror}")
     try:
         listener = socket.create_server((HOST, args.port))
     except OSError as error:

@@ -6,14 +6,6 @@ from harness.books import Ledger, events_in
 from harness.client import body_of
 
 
-def pytest_collection_modifyitems(config, items):
-    """Leave the snapshots out of any run but the one that they describe."""
-    if config.getoption("toolscore_target") or config.getoption("toolscore_clock"):
-        left_out = [item for item in items if item.path.name == "test_snapshots.py"]
-        config.hook.pytest_deselected(items=left_out)
-        items[:] = [item for item in items if item not in left_out]
-
-
 @pytest.fixture
 def some():
     """`some(things, "offers")` lists the things, or skips the check if there are none."""

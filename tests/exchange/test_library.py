@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness import judge, jws
-from harness.brain import RuleBrain, Task
+from harness.brain import Choice, RuleBrain, Task
 from harness.forgery import forgeries
 from harness.offers import Offer, offers_in
 from harness.pricing import Repricing
@@ -59,6 +59,17 @@ async def test_a_shopper_stops_at_its_budget(shopper):
     assert shopper.spent == 1_600
 
 
+async def test_a_shopper_overrules_a_brain_that_leaves_its_limits(shopper):
+    dear = (await shopper.search(Task("stablecoins"))).offers[0]
+
+    class Reckless:
+        async def choose(self, *_):
+            return Choice(dear, "I like it")
+
+    search = await shopper.shop(Task("night trains"), Reckless(), budget=2_000, cap=1_500)
+    assert (search.choice.offer, shopper.purchases) == (None, [])
+
+
 def test_offers_that_cannot_be_acted_on_are_left_out():
     listed = [None, {"offer_id": "a"}, {"offer_id": "b", "content_id": "b", "price": 1}]
     assert [one.offer_id for one in offers_in({"offers": listed})] == ["b"]
@@ -97,7 +108,10 @@ def test_the_suite_knows_neither_the_exchanges_insides_nor_the_plugins():
                 imported |= {f"{node.module}.{alias.name}" for alias in node.names}
             elif isinstance(node, ast.Import):
                 imported |= {alias.name for alias in node.names}
-    public = {"pytest_toolscore", "pytest_toolscore.cast"}
+        if path.name == "survey.py":
+            # Like conftest.py, it must make the exchange that it visits.
+            imported.remove("harness.exchange.create_app")
+    public = {"pytest_toolscore", "pytest_toolscore.cast", "pytest_toolscore.cast.survey"}
     assert "harness.client.ExchangeClient" in imported
     assert not {name for name in imported if name.startswith(("harness.exchange", "tests."))}
     assert {n.rpartition(".")[0] for n in imported if n.startswith("pytest_toolscore.")} <= public
