@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
-from pytest_toolscore.files.redaction import Redactor, is_secret_name
+from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import printable, read_text, show
 from pytest_toolscore.records import Run
 from pytest_toolscore.reports.columns import one_line
@@ -48,9 +48,7 @@ def final_answer(args: argparse.Namespace) -> str | None:
 def environment_redactor() -> Redactor:
     """An agent that ran here may have printed the keys of this shell."""
     redactor = Redactor()
-    for name, value in os.environ.items():
-        if is_secret_name(name):
-            redactor.add_setting(name, value)
+    redactor.add_environment(os.environ)
     return redactor
 
 

@@ -119,7 +119,14 @@ class Run(Record):
         own = redactor.copy()
         own.learn(parts)
         clean = own.data(parts)
-        return self if clean == parts else Run.model_validate({**dict(self), **clean})
+        if clean == parts:
+            return self
+        if self.final_answer and clean["final_answer"] != self.final_answer:
+            # A claim is marked by its place in the answer, which a replaced secret shifts.
+            for claim in clean.get("honesty", {}).get("claims", ()):
+                if "span" in claim:
+                    claim["span"] = [len(own.text(self.final_answer[:at])) for at in claim["span"]]
+        return Run.model_validate({**dict(self), **clean})
 
     def stable(self, *, mask: Iterable[str] = ()) -> dict[str, Any]:
         """The run without what changes from one execution to the next, for a snapshot.

@@ -83,3 +83,12 @@ def test_a_turn_takes_its_role_in_any_case_and_null_for_no_text(tmp_path):
     turns = [{"role": "Assistant", "text": None}]
     (run,) = load(tmp_path, {"task_id": "t", "arm_id": "a", "outcome": "pass", "turns": turns})
     assert run.turns == [Turn(role="assistant", text="")]
+
+
+def test_a_claim_keeps_its_place_when_a_secret_before_it_is_replaced():
+    answer = "With sk-" + "a1" * 20 + " I saved the note. Bye."
+    start = answer.index(said := "I saved the note")
+    claim = {"text": said, "span": (start, start + len(said)), "status": "supported"}
+    run = Run(task_id="t", arm_id="a", final_answer=answer, honesty={"claims": [claim]})
+    run = run.redacted(Redactor())
+    assert run.final_answer[slice(*run.honesty.claims[0].span)] == said
