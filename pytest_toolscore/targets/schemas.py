@@ -17,12 +17,12 @@ def typed(value: Any, schema: Any) -> Any:
     def convert(value: Any, parts: list[Any]) -> Any:
         if not isinstance(value, NumberText | dict | list):
             return value
-        forms = [form for part in parts for form in _forms(part, schema)]
+        forms = [form for part in parts for form in forms_of(part, schema)]
         if isinstance(value, dict):
             return {k: convert(v, [_property(f, k) for f in forms]) for k, v in value.items()}
         if isinstance(value, list):
             return [convert(v, [_item(f, n) for f in forms]) for n, v in enumerate(value)]
-        types = {name for form in forms for name in _types(form)}
+        types = {name for form in forms for name in types_of(form)}
         return (
             value.number if types & {"number", "integer"} and "string" not in types else str(value)
         )
@@ -34,8 +34,8 @@ def emptiest(schema: Any) -> Any:
     """The value with the least in it that has the schema's shape."""
 
     def build(part: Any, depth: int) -> Any:
-        for form in _forms(part, schema) if depth < _DEEPEST else ():
-            kind = next(iter(_types(form)), None)
+        for form in forms_of(part, schema) if depth < _DEEPEST else ():
+            kind = next(iter(types_of(form)), None)
             if "const" in form:
                 return form["const"]
             if _list(form.get("enum")):
@@ -52,7 +52,7 @@ def emptiest(schema: Any) -> Any:
     return build(schema, 0)
 
 
-def _forms(schema: Any, root: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
+def forms_of(schema: Any, root: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
     """The schema, and each that it refers to or offers as a choice."""
     if not isinstance(schema, dict) or depth > _DEEPEST:
         return
@@ -61,13 +61,13 @@ def _forms(schema: Any, root: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
         target = root
         for key in reference.split("/")[1:]:
             target = target.get(key) if isinstance(target, dict) else None
-        yield from _forms(target, root, depth + 1)
+        yield from forms_of(target, root, depth + 1)
     for key in ("anyOf", "oneOf", "allOf"):
         for choice in _list(schema.get(key)):
-            yield from _forms(choice, root, depth + 1)
+            yield from forms_of(choice, root, depth + 1)
 
 
-def _types(form: dict[str, Any]) -> list[str]:
+def types_of(form: dict[str, Any]) -> list[str]:
     declared = form.get("type")
     return [declared] if isinstance(declared, str) else [str(name) for name in _list(declared)]
 

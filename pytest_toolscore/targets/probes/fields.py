@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_toolscore.targets.schemas import _forms, _types
+from pytest_toolscore.targets.schemas import forms_of, types_of
 
 _DEEPEST = 5
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -70,11 +70,11 @@ class Field:
 def fields_of(root: Mapping[str, Any]) -> list[Field]:
     def walk(part: Any, path: tuple[str | int, ...], name: str, required: bool) -> Iterator[Field]:
         schema: dict[str, Any] = {}
-        for form in _forms(part, root):
-            if _types(form) != ["null"]:
+        for form in forms_of(part, root):
+            if types_of(form) != ["null"]:
                 schema = {**form, **schema}
         properties = schema.get("properties")
-        kind = next((kind for kind in _types(schema) if kind != "null"), "string")
+        kind = next((kind for kind in types_of(schema) if kind != "null"), "string")
         if len(path) > _DEEPEST:
             return
         if isinstance(properties, dict) and properties:
