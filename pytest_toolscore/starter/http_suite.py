@@ -48,10 +48,10 @@ async def _suite(
         url = url or _under(source, description.server)
     else:
         description = Description(parse_yaml(read_text(Path(source).expanduser()), source))
-    is_whole = description.server.startswith(("http://", "https://"))
-    server = declared(
-        url or (description.server if is_whole else _under(_USUAL_URL, description.server))
-    )
+    described = description.server
+    if not described.startswith(("http://", "https://")):
+        described = _under(_USUAL_URL, described)
+    server = declared(url or described)
     reads = [one for one in description.operations if one.safe and (headers or not one.secured)]
     reads = reads[:_MOST_CALLS]
     broken = await _broken(server, reads, variables) if url else []
@@ -60,7 +60,7 @@ async def _suite(
     operations = count(len(description.operations), "operation")
     headline = (
         f"{remark(description.title, 60)} has {operations}. "
-        f"The persona only reads, with {count(len(reads), 'GET request')} that can be made unaided."
+        f"The persona calls {len(reads)}: only GETs that need no parameter."
     )
     scaffold = Scaffold(folder, headline, "pytest -k persona")
     if broken:

@@ -40,8 +40,7 @@ class _Visit:
 def mcp_suite(folder: Path, given: Server) -> Scaffold:
     variables = Variables()
     server = variables.without_secrets(_located(given))
-    # A study can refer to a config's entry, but a persona's target must spell it out.
-    target = variables.without_secrets(_entry(server)) if server.config else server
+    resolved = _entry(server) if server.config else server
     visit = run_to_end(_visit(server, variables))
     scaffold = Scaffold(folder, _headline(visit, _is_sample(server)), "pytest --toolscore")
     name = re.sub(r"[^a-z0-9]+", "-", (server.name or visit.name).lower())[:40].strip("-")
@@ -49,8 +48,8 @@ def mcp_suite(folder: Path, given: Server) -> Scaffold:
     scaffold.add(f"{SUITE}/{name or 'server'}.study.yaml", study, "a study: tasks for an agent")
     scaffold.add(f"{SUITE}/study.schema.json", schema_text("study"), "lets editors complete it")
     names = [tool.name for tool in visit.tools if variables.redactor.text(tool.name) == tool.name]
-    add_persona(scaffold, "mcp", target, reads=visit.reads, tools=names)
-    add_workflow(scaffold, target, variables)
+    add_persona(scaffold, "mcp", server, reads=visit.reads, tools=names)
+    add_workflow(scaffold, resolved, variables)
     return scaffold
 
 

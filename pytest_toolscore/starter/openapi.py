@@ -14,7 +14,7 @@ from pytest_toolscore.targets.probes.fields import words_of
 from pytest_toolscore.targets.probes.roles import profiles_of
 
 _METHODS = ("get", "post", "put", "patch", "delete")
-_PLAIN_PATH = re.compile(r"/|(/[\w~-][\w.~-]*)+/?", re.ASCII)
+_PLAIN_PATH = re.compile(r"/|(/\.?[\w~-][\w.~-]*)+/?", re.ASCII)
 _NOT_FOR_A_VISITOR = re.compile(
     r"\b(log ?out|sign ?out|shutdown|restart|stop|delete|remove|cancel|trigger|run|refresh|sync"
     r"|admin|stream|watch)\b"

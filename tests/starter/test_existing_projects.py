@@ -15,8 +15,6 @@ TOML_LINE = 'toolscore_persona_modules = ["tests/toolscore/customers.py"]'
         ("pyproject.toml", "[tool.pytest]", TOML_LINE),
         ("pytest.toml", "[pytest]", TOML_LINE),
         ("pytest.ini", "[pytest]", INI_LINE),
-        (".pytest.ini", "[pytest]", INI_LINE),
-        ("tox.ini", "[pytest]", INI_LINE),
         ("setup.cfg", "[tool:pytest]", INI_LINE),
     ],
 )

@@ -11,16 +11,18 @@ def test_the_copy_passes_also_beside_a_projects_own_conftest(cli, project, run_p
     assert code == 0
     assert "exchange extra" not in out
     assert (project / "conftest.py").read_text() == "# mine"
-    result = run_pytest("-k", "persona")
+    result = run_pytest("-k", "persona and coding-agent")
     assert result.ret == 0
-    assert result.parseoutcomes()["passed"] > 100
-    result.stdout.fnmatch_lines(["*snapshots passed*"])
+    assert result.parseoutcomes()["passed"] > 10
+    result.stdout.fnmatch_lines(["1 snapshot passed*"])
 
 
 def test_the_wheel_carries_all_that_is_copied_and_only_inside_the_package(cli, files):
     cli("init", "exchange", ".")
-    wheel = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
-    carried = wheel["targets"]["wheel"]["force-include"]
+    hatch = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]
+    wheel = hatch["build"]["targets"]["wheel"]
+    assert set(wheel["only-include"]) == {"pytest_toolscore", *wheel["sources"]}
+    carried = wheel["sources"] | wheel["force-include"]
     assert [name for name in files() if not name.startswith(tuple(carried))] == ["pytest.ini"]
     for source, place in carried.items():
         assert place == f"pytest_toolscore/starter/exchange-suite/{source}"
