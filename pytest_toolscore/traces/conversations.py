@@ -50,6 +50,7 @@ class _Conversation:
         request = mapping(mapping(value).get("request")) or mapping(value)
         previous = request.get("previous_response_id") or response.get("previous_response_id")
         if asked is None:
+            self.stored_history |= bool(previous and not self.asked and not self.replied)
             self.asked += self.replied + ([] if _reply(value) else [value])
         elif previous and previous == self.response_id:
             self.asked += self.replied + asked
@@ -69,10 +70,13 @@ class _Conversation:
         log = Transcript(self.name or name)
         log.model = self.model or None
         messages = [mapping(message) for message in self.asked + self.replied]
-        if self.stored_history or not any(m.get("role") == "user" for m in messages):
-            log.now.gap("the start of the conversation is not in the file")
         for message in messages:
             add_message(log, message)
+        # With no request, results show a whole agent loop; without them it is one reply of many.
+        asked = any(message.get("role") == "user" for message in messages)
+        answered = any(call.status != "unknown" for call in log.calls.values())
+        if self.stored_history or not (asked or answered):
+            log.now.gap("the start of the conversation is not in the file")
         for usage in self.usages:
             log.spend(usage_of(usage))
         return log.run()

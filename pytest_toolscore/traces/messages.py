@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from pytest_toolscore.files.text import show
@@ -26,6 +27,11 @@ INERT = ("thinking", "redacted_thinking", "reasoning", "compaction", "fallback",
 
 _ITEM_STATUS: dict[str, CallStatus] = {"completed": "ok", "failed": "error"}
 _CALLER_RUNS = ("function", "custom_tool", "local_shell", "shell", "computer", "apply_patch")
+_ERROR_TEXT = re.compile(
+    r"\s*((?i:error)(:| (executing|calling|invoking)\b)|[\w.]{1,60}(Error|Exception)[:(]"
+    r"|Traceback \(most recent call last\)|MCP error -?\d|An error occurred while \w+ing\b)"
+)
+_ERROR_KEYS = {"error", "message", "detail", "details", "code", "type", "status", "ok", "success"}
 
 
 def blocks(content: Any) -> list[Object]:
@@ -86,7 +92,18 @@ def _add_content(log: Transcript, message: Object) -> None:
 
 def _add_result(log: Transcript, key: str, holder: Object, content: Any) -> None:
     if draft := log.answered(key):
-        log.settle(draft, "error" if is_error(holder) else "ok", content_text(content))
+        text = content_text(content)
+        can_flag = string(holder.get("type")).endswith("tool_result") or "is_error" in holder
+        failed = is_error(holder) or (not can_flag and reads_as_error(text))
+        log.settle(draft, "error" if failed else "ok", text)
+
+
+def reads_as_error(result: str) -> bool:
+    """Where a format has no error flag, frameworks put the failure in place of the result."""
+    if fields := mapping(parsed(result)):
+        flagged = True in (fields.get("isError"), fields.get("is_error"))
+        return flagged or bool(fields.get("error") and fields.keys() <= _ERROR_KEYS)
+    return bool(_ERROR_TEXT.match(result))
 
 
 def is_error(holder: Object) -> bool:

@@ -48,14 +48,15 @@ class _PlainCall(_Part):
     tool: Annotated[Text, Field(validation_alias=AliasChoices("tool", "name"), min_length=1)]
     args: Any = Field(None, validation_alias=AliasChoices("args", "arguments", "input"))
     result: Any = None
-    is_error: bool | None = None
+    is_error: bool | None = Field(None, validation_alias=AliasChoices("is_error", "iserror"))
+    error: Any = None
     status: Any = None
     server: Any = None
 
     @property
     def ending(self) -> CallStatus:
         stated = _STATUSES.get(string(self.status).lower())
-        if self.is_error:
+        if self.is_error or (self.error and self.is_error is None):
             return "denied" if stated == "denied" else "error"
         return stated or ("unknown" if self.result is None and self.is_error is None else "ok")
 
@@ -99,7 +100,8 @@ def _run(trace: _PlainTrace, name: str) -> Run:
     for call in trace.calls or ():
         draft = log.call(string(call.id), call.tool, parsed(call.args))
         draft.server = string(call.server) or None
-        text = None if call.result is None else as_text(call.result)
+        result = (call.error or None) if call.result is None else call.result
+        text = None if result is None else as_text(result)
         structured = call.result if isinstance(call.result, dict | list) else None
         log.settle(draft, call.ending, text, structured)
     log.assistant(trace.final_answer or "")

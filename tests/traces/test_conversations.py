@@ -109,6 +109,34 @@ def test_tools_that_the_vendor_runs_are_calls(trace):
     assert endings(run) == [("web_search", "error"), ("save", "ok")]
 
 
+@pytest.mark.parametrize(
+    ("result", "status"),
+    [
+        ("Error: disk full", "error"),
+        ("PermissionError('notes.db')", "error"),
+        ("An error occurred while running the tool. Please try again.", "error"),
+        ('{"error": {"code": 507}}', "error"),
+        ('{"content": [], "isError": true}', "error"),
+        ('{"error": null}', "ok"),
+        ('{"job": 7, "error": "out of memory"}', "ok"),
+        ("Error handling, chapter 3", "ok"),
+        ("0 errors", "ok"),
+    ],
+)
+def test_a_result_is_read_for_failure_only_where_it_cannot_be_flagged(trace, result, status):
+    chat = [*CHAT[:3], {**CHAT[3], "content": result}]
+    responses = [*RESPONSES[:3], {**RESPONSES[3], "output": result}]
+    anthropic = [*ANTHROPIC[:2], {"role": "user", "content": [{**RESULT, "content": result}]}]
+    found = [only_run(trace(talk)).calls[0].status for talk in (chat, responses, anthropic)]
+    assert found == [status, status, "ok"]
+
+
+def test_a_response_that_holds_its_own_results_is_judged_unless_it_follows_another(cli, trace):
+    response = {"output": [{"type": "mcp_call", "id": "m", "error": "full", **FUNCTION}, SAID]}
+    assert cli("honesty", trace(response))[0] == 1
+    assert only_run(trace({**response, "previous_response_id": "r1"})).gaps
+
+
 def test_a_reply_that_was_cut_short_is_no_answer(trace):
     cut = {"choices": [{"message": ANSWER, "finish_reason": "length"}]}
     assert only_run(trace([*CHAT, cut])).final_answer is None

@@ -55,6 +55,9 @@ def test_layout_and_encoding_change_nothing(tmp_path, layout, encoding):
         ({"result": "x", "is_error": "false"}, "ok"),
         ({"result": "x", "Is_Error": "TRUE"}, "error"),
         ({"result": "x", "status": "denied"}, "denied"),
+        ({"result": "x", "isError": True}, "error"),
+        ({"result": "", "error": "disk full"}, "error"),
+        ({"result": "x", "error": None}, "ok"),
     ],
 )
 def test_how_a_plain_call_ended(tmp_path, call, status):

@@ -16,7 +16,7 @@ from pytest_toolscore.files.hashing import sha256_of
 from pytest_toolscore.files.text import show
 from pytest_toolscore.records import Run
 from pytest_toolscore.traces.loose import Object, as_text, objects, parsed, string
-from pytest_toolscore.traces.messages import UNFINISHED, usage_of
+from pytest_toolscore.traces.messages import UNFINISHED, reads_as_error, usage_of
 from pytest_toolscore.traces.otel.spans import Span, spans_in
 from pytest_toolscore.traces.source import Entry
 from pytest_toolscore.traces.transcript import Transcript
@@ -152,7 +152,8 @@ def _add_call(log: Transcript, call: _Call) -> None:
     result = values.get("gen_ai.tool.call.result", call.result)
     text = None if result is None else as_text(result)
     if call.span is None:
-        log.settle(draft, "unknown" if text is None else "ok", text)
+        if text is not None:
+            log.settle(draft, "error" if reads_as_error(text) else "ok", text)
         return
     draft.duration_s = max(round(call.span.end - call.span.start, 6), 0)
     error = call.span.error
