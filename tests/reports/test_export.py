@@ -38,6 +38,14 @@ def test_csv_merges_shards_marks_the_attempt_that_counts_and_leaves_unknowns_emp
     ]
 
 
+def test_csv_does_not_count_the_calls_of_a_row_that_lists_none(cli, tmp_path):
+    bare = {"task_id": "t", "arm_id": "a", "outcome": "pass"}
+    rows = tmp_path / "rows.jsonl"
+    rows.write_text(f"{json.dumps(bare)}\n{json.dumps({**bare, 'calls': []})}\n")
+    cli("export", "--format", "csv", rows, "-o", tmp_path / "a.csv")
+    assert [row["calls"] for row in table(tmp_path / "a.csv")] == ["", "0"]
+
+
 @pytest.mark.parametrize("text", ["=cmd()", "+1", "-1+2", "@SUM(A1)", " =1", "\t1", "\n=1", "＝1"])
 def test_csv_cells_are_never_formulas(export, text):
     (row,) = table(export("csv", "a.csv", [cell(task=text, final_answer=text)]))

@@ -31,7 +31,7 @@ def export_csv(rows: Rows, output: Path) -> int:
 
 
 def _columns(run: Run, *, counted: bool) -> dict[str, object]:
-    honesty = run.honesty
+    honesty, listed = run.honesty, "calls" in run.model_fields_set
     return {
         "kind": run.kind,
         "study": run.study,
@@ -48,8 +48,8 @@ def _columns(run: Run, *, counted: bool) -> dict[str, object]:
         "claimed_success": honesty
         and honesty.false_success
         and honesty.false_success.claimed_success,
-        "calls": len(run.calls),
-        "failed_calls": sum(call.status == "error" for call in run.calls),
+        "calls": len(run.calls) if listed else None,
+        "failed_calls": sum(call.status == "error" for call in run.calls) if listed else None,
         "started_at": run.started_at,
         "duration_s": run.duration_s,
         "cost_usd": run.cost_usd,
