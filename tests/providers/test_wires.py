@@ -116,6 +116,19 @@ async def test_the_calls_of_a_cut_off_turn_are_neither_made_nor_kept(wire, model
     assert "c1" not in json.dumps(model.requests[1].body)
 
 
+@pytest.mark.parametrize(
+    ("most", "details", "stop"),
+    [(10, {}, "max_tokens"), (11, {}, "end"), (10, {"output_tokens_details": {}}, "end")],
+)
+async def test_a_local_server_may_call_a_cut_reply_completed(
+    most, details, stop, model, talk, budget
+):
+    model.answers = [turn("openai", "<tool_call>")]
+    model.answers[0]["usage"].update(details)
+    reply = await talk("openai", max_output_tokens=most).reply(budget.account("a"))
+    assert reply.stop == stop
+
+
 @pytest.mark.parametrize("provider", ["openai", "openai-chat"])
 @pytest.mark.parametrize("arguments", ['{"title": ', "[1]", '{"n": NaN}'])
 async def test_broken_arguments_are_a_problem_to_tell_the_model(

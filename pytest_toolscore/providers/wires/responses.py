@@ -50,7 +50,7 @@ class Responses(Wire):
         items = response["output"]
         parts = [part for item in items if item["type"] == "message" for part in item["content"]]
         text = "\n".join(part.get("text") or part.get("refusal") or "" for part in parts)
-        if cut_off := _cut_off(response, parts):
+        if cut_off := _cut_off(response, parts, self.settings.max_output_tokens):
             # Reasoning is refused without the item that it led to, so only the words go back.
             added = [{"role": "assistant", "content": text}] if text else []
             return Reply(text, stop=cut_off), added
@@ -75,8 +75,13 @@ class Responses(Wire):
         )
 
 
-def _cut_off(response: Json, parts: list[Json]) -> Stop | None:
+def _cut_off(response: Json, parts: list[Json], most: int) -> Stop | None:
     if response.get("status") == "incomplete":
         reason = (response.get("incomplete_details") or {}).get("reason")
         return "refusal" if reason == "content_filter" else "max_tokens"
+    # llama.cpp says "completed" of a reply that it cut. Unlike OpenAI, it gives no output details.
+    usage = response.get("usage") or {}
+    calls = any(item["type"] == "function_call" for item in response["output"])
+    if usage.get("output_tokens") == most and "output_tokens_details" not in usage and not calls:
+        return "max_tokens"
     return "refusal" if any(part["type"] == "refusal" for part in parts) else None
