@@ -1,0 +1,134 @@
+"""Time pytest-toolscore, Inspect AI and a bare loop on the SDKs, side by side.
+
+Run `python benchmarks/speed.py` on a quiet machine. It prints Markdown tables, and exits with 1
+if a target is missed, or with 2 if a contender did not do the job.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from importlib.metadata import version
+from itertools import cycle, islice
+from pathlib import Path
+
+from job import BENCH, Job, job, require_passed
+from measuring import Cost, Target, measure, medians, print_costs, print_targets, require, script
+
+RUNS, STORED_RUNS = 200, 2000
+BARE, INSPECT = "bare loop", "Inspect AI, lean"
+COMMAND, PYTEST = "`toolscore agent run`", "`pytest --toolscore`"
+
+
+def busy(rounds: int | None) -> Iterator[Target]:
+    """With a model that answers at once, all the time is the harness's own."""
+    with job(RUNS) as it:
+        contenders = {BARE: it.bare_loop, INSPECT: it.inspect, COMMAND: it.command}
+        costs = medians({**contenders, PYTEST: it.pytest}, rounds or 3)
+    print_costs(f"{RUNS} runs, latency 0", costs)
+    bare, inspect = costs[BARE].seconds, costs[INSPECT].seconds
+    for name in (COMMAND, PYTEST):
+        yield Target(f"{name}: times as fast as Inspect", inspect / costs[name].seconds, least=2)
+        yield Target(f"{name}: time over the bare loop's", costs[name].seconds / bare, most=1.25)
+        yield Target(f"{name}: peak MB", costs[name].megabytes, most=200)
+
+
+def waiting(rounds: int | None) -> Iterator[Target]:
+    with job(RUNS, latency=0.5) as it:
+        costs = medians({BARE: it.bare_loop, COMMAND: it.command, PYTEST: it.pytest}, rounds or 1)
+    print_costs(f"{RUNS} runs, latency 0.5 s", costs)
+    for name in (COMMAND, PYTEST):
+        ratio = costs[name].seconds / costs[BARE].seconds
+        yield Target(f"{name} at 0.5 s: time over the bare loop's", ratio, most=1)
+
+
+def regrade(rounds: int | None) -> Iterator[Target]:
+    with job(20) as it:
+        log, rows = _stored_log(it), _stored_rows(it)
+        ours = medians({"`toolscore regrade`": partial(_regrade, it, rows)}, rounds or 3)
+        costs = medians({"`inspect score`": partial(_rescore, log)}, rounds or 1) | ours
+    print_costs(f"{STORED_RUNS:,} stored runs", costs)
+    theirs, mine = costs.values()
+    yield Target("`regrade`: times as fast as Inspect", theirs.seconds / mine.seconds, least=10)
+
+
+def start(rounds: int | None) -> Iterator[Target]:
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(measure, cwd=Path(folder))
+        contenders = {
+            "`pytest --version`": partial(run, script("pytest"), "--version"),
+            "`toolscore --help`": partial(run, script("toolscore"), "--help", expect="regrade"),
+        }
+        costs = medians(contenders, rounds or 9)
+    print_costs("Start-up", costs)
+    theirs, mine = costs.values()
+    yield Target("`--help`: time over `pytest --version`", mine.seconds / theirs.seconds, most=1)
+
+
+def _stored_rows(it: Job) -> Path:
+    """Run the job, and repeat its rows as further repetitions."""
+    it.command(few := it.folder / "few.jsonl")
+    rows = [json.loads(line) for line in few.read_text().splitlines()]
+    with (many := it.folder / "many.jsonl").open("w") as file:
+        for number, row in enumerate(islice(cycle(rows), STORED_RUNS)):
+            repetition = number // len(rows) + 1
+            cell = f"{row['task_id']}::{row['arm_id']}::{repetition}"
+            print(json.dumps({**row, "cell_id": cell, "repetition": repetition}), file=file)
+    return many
+
+
+def _regrade(it: Job, rows: Path) -> Cost:
+    words = "regrade", rows, "--spec", it.study(), "-o", (output := it.folder / "regraded.jsonl")
+    cost = measure(script("toolscore"), *words, cwd=it.folder)
+    require_passed(output, STORED_RUNS)
+    output.unlink()
+    return cost
+
+
+def _stored_log(it: Job) -> Path:
+    it.inspect(logs := it.folder / "logs")
+    words = next(logs.glob("*.eval")), (log := it.folder / "many.eval"), STORED_RUNS
+    measure(sys.executable, Path(__file__).with_name("inspect_log.py"), *words, cwd=it.folder)
+    return log
+
+
+def _rescore(log: Path) -> Cost:
+    output = log.with_name("rescored.eval")
+    words = ["--scorer", f"{BENCH / 'inspect_peer.py'}@note_saved", "--action", "overwrite"]
+    # The scorer calls no model, and the mock one spares Inspect the loading of an SDK.
+    words += ["--model", "mockllm/model", "--display", "none", "--output-file", str(output)]
+    cost = measure(script("inspect"), "score", log, *words, cwd=log.parent)
+    header = subprocess.check_output([script("inspect"), "log", "dump", "--header-only", output])
+    results = json.loads(header)["results"]
+    found = results["completed_samples"], results["scores"][0]["metrics"]["accuracy"]["value"]
+    require(found == (STORED_RUNS, 1), f"Inspect's samples and accuracy were {found}")
+    output.unlink()
+    return cost
+
+
+PARTS = {part.__name__: part for part in (regrade, busy, waiting, start)}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
+    parser.add_argument("--rounds", type=int, help="default: as many as fit in four minutes")
+    args = parser.parse_args()
+    if not BENCH.is_dir():
+        parser.error("../shared/bench is absent; it holds the model, the server and the peers")
+    if args.rounds is not None and args.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    versions = (f"{name} {version(name)}" for name in ("inspect-ai", "anthropic", "mcp", "pytest"))
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {', '.join(versions)}\n")
+    return print_targets([t for name in args.only or PARTS for t in PARTS[name](args.rounds)])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
