@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 import bm25s
-import Stemmer
+import snowballstemmer
 
 
 class Ranker:
@@ -18,7 +18,6 @@ class Ranker:
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._ids = list(texts)
-        self._stemmer = Stemmer.Stemmer("english")
         documents = self._words(list(texts.values()))
         self._holding = Counter(word for words in documents for word in set(words))
         self._index = bm25s.BM25(method="lucene")
@@ -40,7 +39,8 @@ class Ranker:
         return math.log(1 + (len(self._ids) - holding + 0.5) / (holding + 0.5))
 
     def _words(self, texts: list[str]) -> list[list[str]]:
+        stemmer = snowballstemmer.stemmer("english")  # It keeps state, so threads cannot share one.
         words: list[list[str]] = bm25s.tokenize(
-            texts, stopwords="en_plus", stemmer=self._stemmer, return_ids=False, show_progress=False
+            texts, stopwords="en_plus", stemmer=stemmer, return_ids=False, show_progress=False
         )
         return words
