@@ -37,3 +37,11 @@ def test_new_ids_hide_no_change_beside_them(recorded, live, seed):
     later = [Call(tool="get", args={"id": old})]
     assert difference([old, recorded], [new, recorded], later) is None
     assert bool(difference([old, recorded], [new, live], later)) == bool(difference(recorded, live))
+
+
+def test_a_small_id_follows_under_the_noun_of_the_tool_that_gave_it():
+    old, new = (Call(tool="open_issue", status="ok", result=f'{{"id": {n}}}') for n in (3, 8))
+    later = Call(tool="comment", args={"issue": 3, "stars": 3})
+    matcher = Matcher([], Redactor())
+    assert matcher.result_difference(old, new, [later]) is None
+    assert matcher.renaming.follow(later.args) == {"issue": 8, "stars": 3}

@@ -15,6 +15,7 @@ from pytest_toolscore.providers.replay.renaming import (
     Renaming,
     names_an_id,
     scalars,
+    words_in_name,
     words_of,
 )
 from pytest_toolscore.records import Call
@@ -65,6 +66,7 @@ class Matcher:
         sides = [(old, new) for old, new in sides if old is not None and not _same(old, new)]
         if not sides:
             return None
+        self.renaming.begin_result(live.tool)
         needed = words_of([call.args for call in later])
 
         def is_needed_id(key: str, old: str, new: str) -> bool:
@@ -122,7 +124,7 @@ def _ids_in(args: Any) -> set[str]:
 
 def _is_about(call: Call, noun: str, value: str) -> bool:
     """Whether a call such as `get_note(id=1)` shows that "note 1" held an id."""
-    return noun.lower() in re.split(r"[\W_]+", call.tool.lower()) and value in _ids_in(call.args)
+    return noun.lower() in words_in_name(call.tool) and value in _ids_in(call.args)
 
 
 def _is_volatile(word: str) -> bool:

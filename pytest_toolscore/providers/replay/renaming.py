@@ -26,6 +26,10 @@ def names_an_id(key: str) -> bool:
     return bool(_ID_KEY.search(key))
 
 
+def words_in_name(tool: str) -> set[str]:
+    return set(re.split(r"[\W_]+", tool.lower()))
+
+
 def scalars(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
     """Every string and number in JSON data, as text, with the key it stands under."""
     if isinstance(value, dict):
@@ -51,8 +55,13 @@ class Renaming:
 
     def __init__(self) -> None:
         self._new: dict[str, str] = {}
-        self._keys: dict[str, str] = {}
+        self._keys: dict[str, set[str]] = {}
+        self._nouns: set[str] = set()
         self._secrets: dict[str, str] = {}
+
+    def begin_result(self, tool: str) -> None:
+        """An id that `create_note` gives may come back as the argument `note`."""
+        self._nouns = words_in_name(tool)
 
     def align(self, old: Any, new: Any, accept: Accept, key: str = "") -> Any:
         """Give `old` with every known or accepted renaming made where `new` has it."""
@@ -106,7 +115,7 @@ class Renaming:
 
     def _renames(self, key: str, old: str, new: str, accept: Accept) -> bool:
         if old not in self._new and accept(key, old, new):
-            self._new[old], self._keys[old] = new, key
+            self._new[old], self._keys[old] = new, {key, *self._nouns}
             for before, now in zip(_UUID.findall(old), _UUID.findall(new), strict=False):
                 self._new.setdefault(before, now)
         return self._new.get(old) == new
@@ -114,7 +123,7 @@ class Renaming:
     def _applies(self, key: str, old: str) -> bool:
         """A small number is the renamed id only under a key that says so: not in `limit: 1`."""
         is_small_number = len(old) < DISTINCTIVE and old.replace(".", "").isdecimal()
-        return not is_small_number or names_an_id(key) or key == self._keys[old]
+        return not is_small_number or names_an_id(key) or key in self._keys[old]
 
     def _replace(self, text: str, short_ones_at: str | None = None) -> str:
         """Rename distinctive values anywhere, and short ones only where they are whole words."""
