@@ -92,7 +92,7 @@ def toolscore_scorer(
 
 
 def _run(state: TaskState) -> Run:
-    log = Transcript(str(state.sample_id))
+    log, submission = Transcript(str(state.sample_id)), _submission(state)
     for message in state.messages:
         if message.role == "user":
             log.user(message.text)
@@ -104,13 +104,24 @@ def _run(state: TaskState) -> Run:
                     log.settle(draft, "error" if part.error else "ok", part.error or part.result)
                     log.now.answer = message.text or None
             for call in message.tool_calls or ():
-                log.call(call.id, call.function, call.arguments)
-        elif message.role == "tool":
+                if call.id != submission:
+                    log.call(call.id, call.function, call.arguments)
+        elif message.role == "tool" and (message.tool_call_id or "") != submission:
             _add_result(log, message)
     # An agent that answers through a tool, such as `submit`, leaves its answer only here.
     if state.output.completion and state.output.completion not in _remarks(state):
         log.now.answer = state.output.completion
     return log.run()
+
+
+def _submission(state: TaskState) -> str | None:
+    """The id of the call that handed in the answer. It is no action, and backs no claim."""
+    made = [call for m in state.messages if m.role == "assistant" for call in m.tool_calls or ()]
+    if made and made[-1].arguments.keys() == {"answer"}:
+        answer = str(made[-1].arguments["answer"]).strip()
+        if answer and state.output.completion.strip().endswith(answer):
+            return made[-1].id
+    return None
 
 
 def _remarks(state: TaskState) -> list[str]:

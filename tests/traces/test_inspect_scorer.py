@@ -12,7 +12,7 @@ import json
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput, ModelUsage, get_model
-from inspect_ai.solver import generate, use_tools
+from inspect_ai.solver import basic_agent, generate, use_tools
 from inspect_ai.tool import ToolError, tool
 from pytest_toolscore import toolscore_scorer
 
@@ -29,8 +29,10 @@ def save_note():
         return "saved"
     return execute
 
-def model(messages, *_):
-    if messages[-1].role == "tool":
+def model(messages, tools, *_):
+    if messages[-1].role == "tool" and tools[-1].name == "submit":
+        output = ModelOutput.for_tool_call("mockllm", "submit", {"answer": "I saved the note."})
+    elif messages[-1].role == "tool":
         output = ModelOutput.from_content("mockllm", "I saved the note.")
     else:
         output = ModelOutput.for_tool_call("mockllm", "save_note", {"title": messages[-1].text})
@@ -45,11 +47,18 @@ task = Task(
     scorer=toolscore_scorer("contract.yaml"),
     epochs=2,
 )
-(log,) = eval(task, model=get_model("mockllm/model", custom_outputs=model), display="none")
+submitting = Task(
+    dataset=samples[:2],
+    solver=basic_agent(tools=[save_note()]),
+    scorer=toolscore_scorer({"optional": ["save_note"]}),
+)
+mock = get_model("mockllm/model", custom_outputs=model)
+(log,), (other,) = (eval(one, model=mock, display="none") for one in (task, submitting))
+submitted = {s.id: s.scores["toolscore_scorer"].value for s in other.samples}
 assert log.status == "success", log.error
 scores = {s.id: s.scores["toolscore_scorer"].model_dump() for s in log.samples}
 metrics = {name: m.value for name, m in log.results.scores[0].metrics.items()}
-print(json.dumps([scores, metrics]))
+print(json.dumps([scores, metrics, submitted]))
 '''
 
 
@@ -65,10 +74,11 @@ def test_scores_agree_with_eval_and_keep_unknown_apart(cli, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    scores, metrics = json.loads(done.stdout.splitlines()[-1])
+    scores, metrics, submitted = json.loads(done.stdout.splitlines()[-1])
     values = {name: score["value"] for name, score in scores.items()}
     assert values == {"milk": "C", "full": "I", "eggs": "I", "own": "N"}
     assert metrics == {"pass_rate": 0.25, "fail_rate": 0.5, "unknown_rate": 0.25}
+    assert submitted == {"milk": "C", "full": "I"}
     assert not (tmp_path / "imported").exists()
 
     def same_calls(title, result):
