@@ -36,7 +36,7 @@ def add_row_options(parser: argparse.ArgumentParser, *, required: bool = True) -
 
 def rows_in(paths: list[str]) -> Iterator[Run]:
     """Yield the rows of all files. An empty shard is no error, but no rows at all is one."""
-    rows = iter_runs(*paths)
+    rows = iter_runs(*paths, lenient=True)
     if (first := next(rows, None)) is None:
         raise ToolscoreError(f"{', '.join(paths)}: holds no runs; name a file of run rows")
     yield first

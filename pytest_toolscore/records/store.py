@@ -13,11 +13,15 @@ from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.jsonl import read_jsonl
 from pytest_toolscore.files.validation import explain
 from pytest_toolscore.files.yaml_reader import Document
+from pytest_toolscore.records.foreign import without_clashes
 from pytest_toolscore.records.run import FORMAT, Run
 
 
-def parse_run(row: Any, where: str) -> Run:
-    """Check one row. It needs `task_id`, `arm_id` and `outcome`; the rest may be absent."""
+def parse_run(row: Any, where: str, *, lenient: bool = False) -> Run:
+    """Check one row. It needs `task_id`, `arm_id` and `outcome`; the rest may be absent.
+
+    `lenient` is for counting outcomes: it leaves out evidence that is not in our form.
+    """
     if isinstance(row, dict):
         if isinstance(row.get("format"), int) and row["format"] > FORMAT:
             raise ToolscoreError(
@@ -33,16 +37,21 @@ def parse_run(row: Any, where: str) -> Run:
     try:
         return Run.model_validate(row)
     except ValidationError as error:
+        if lenient and isinstance(row, dict):
+            return parse_run(without_clashes(row, error), where)
         raise explain(error, Document(where, row)) from None
 
 
-def iter_runs(*paths: str | os.PathLike[str]) -> Iterator[Run]:
+def iter_runs(*paths: str | os.PathLike[str], lenient: bool = False) -> Iterator[Run]:
     """Yield every attempt in these files, one at a time, in the order written."""
     for path in paths:
         for number, row in read_jsonl(Path(path), torn_end=True):
-            yield parse_run(row, f"{path}:{number}")
+            yield parse_run(row, f"{path}:{number}", lenient=lenient)
 
 
 def load_runs(*paths: str | os.PathLike[str]) -> list[Run]:
-    """Read every attempt in these files. `compare` counts only the last attempt at each cell."""
-    return list(iter_runs(*paths))
+    """Read every attempt in these files. `compare` counts only the last attempt at each cell.
+
+    Of another program's row, evidence that is not in our form is left out.
+    """
+    return list(iter_runs(*paths, lenient=True))

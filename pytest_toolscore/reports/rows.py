@@ -51,16 +51,16 @@ class Rows:
                 yield f"{path}:{line}", row
 
     def _survey(self) -> None:
-        latest: dict[tuple[str | None, str, str], tuple[int, str, Outcome, int]] = {}
+        latest: dict[object, tuple[int, str, Outcome, int]] = {}
         for position, (where, row) in enumerate(self._raw()):
             if isinstance(row, dict):
-                row = {key: row.get(key) for key in (*_IDENTITY, "outcome")}
+                row = {key: row.get(key) for key in (*_IDENTITY, "repetition", "outcome")}
             run = parse_run(row, where)
             self._count += 1
-            if run.cell_id:
-                key = run.study, run.cell_id, run.arm_id
+            if run.cell_id or run.repetition is not None:
+                key = run.study, run.cell_id or (run.task_id, run.repetition), run.arm_id
                 rank = run.attempt, run.started_at or "", run.outcome, position
-                if key in latest:
+                if key in latest and (run.cell_id or run.attempt != latest[key][0]):
                     replaced, rank = sorted([latest[key], rank])
                     self._replaced.add(replaced[-1])
                 latest[key] = rank

@@ -6,7 +6,7 @@ import json
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -56,6 +56,11 @@ class Cell(NamedTuple):
     cost: float | None
     latency: float | None
 
+    @property
+    def place(self) -> str:
+        """What its `cell_id` would be."""
+        return f"{self.task}::{self.origin.arm}::{self.repetition}"
+
     @classmethod
     def of(cls, run: Run, variant_key: str = "arm_id", by: str | None = None) -> Cell:
         counts = run.honesty.false_success if run.honesty else None
@@ -95,7 +100,7 @@ class Table:
 
 
 class Tabulator:
-    """Takes rows one at a time. Those without a `cell_id` each count as a run of their own."""
+    """Takes rows one at a time. Those without a `cell_id` each count, unless one was retried."""
 
     def __init__(self, *, variant_key: str = "arm_id", by: str | None = None) -> None:
         self._variant_key = variant_key
@@ -107,7 +112,7 @@ class Tabulator:
     def add(self, row: Row) -> None:
         if not isinstance(row, Run):
             where = f"row {len(self._attempts) + 1}"
-            row = parse_run(dict(row) if isinstance(row, Mapping) else row, where)
+            row = parse_run(dict(row) if isinstance(row, Mapping) else row, where, lenient=True)
         cell = Cell.of(row, self._variant_key, self._by)
         origin = self._origins.setdefault(cell.origin, cell.origin)
         self._attempts.append(cell._replace(origin=origin))
@@ -135,17 +140,19 @@ def tabulate(rows: Iterable[Row], *, variant_key: str = "arm_id", by: str | None
     return tabulator.table()
 
 
-def _last_attempts(attempts: Iterable[Cell]) -> Table:
+def _last_attempts(attempts: Sequence[Cell]) -> Table:
     table = Table()
+    retried = {c.place for c in attempts if c.attempt > 1 and c.repetition is not None}
     histories: dict[object, list[Cell]] = defaultdict(list)
     for number, cell in enumerate(attempts):
-        histories[(cell.origin.study, cell.id, cell.variant) if cell.id else number].append(cell)
+        named = cell.id or (cell.place if cell.place in retried else number)
+        histories[cell.origin.study, named, cell.variant].append(cell)
     costs: dict[str, list[float]] = defaultdict(list)
     while histories:
         _, history = histories.popitem()
         last = history[0]
         if len({cell.attempt for cell in history}) < len(history):
-            table.doubled.append(str(last.id))
+            table.doubled.append(last.id or last.place)
         if len(history) > 1:
             # The same row read twice was paid for once; a cell that ran twice was paid for twice.
             history = sorted(set(history), key=lambda c: (c.attempt, c.started_at, repr(c)))

@@ -6,8 +6,9 @@ import weakref
 
 import pytest
 
-from pytest_toolscore import Run, compare
+from pytest_toolscore import Run, compare, load_runs
 from pytest_toolscore.reports.comparison import comparison_text
+from pytest_toolscore.reports.rows import Rows
 from tests.support.stat_rows import arm, in_plan_order
 
 PLAN = in_plan_order(arm("new", "PPP", "PPP", cost_usd=1) + arm("old", "FFF", "FFF", cost_usd=1))
@@ -65,6 +66,34 @@ def test_the_last_attempt_counts_and_all_are_paid_for():
 
 def test_rows_without_a_cell_id_all_count():
     assert compare([{"task_id": 1, "arm_id": "a", "outcome": "PASS"}] * 3).variants[0].n == 3
+
+
+def test_a_later_attempt_needs_no_cell_id_to_replace_the_first(rows_file):
+    rows = arm("a", "EP", cell_id=None) + arm("a", "P", cell_id=None, attempt=2)
+    assert compare(rows).variants[0].counts == {"pass": 2, "fail": 0, "error": 0, "unknown": 0}
+    assert [counted for _, counted in Rows([rows_file(rows)])] == [False, True, True]
+
+
+def test_another_programs_use_of_our_field_names_is_no_obstacle(cli, rows_file):
+    theirs = {"status": "done", "turns": 3, "checks": {"a": True}, "tags": {"x": 1, "y": None}}
+    honesty = {"findings": ["lied"], "false_success": {"claimed_success": 1}}
+    rows = arm("a", "PF", server="v1", **theirs) + arm("b", "P", server="v2", honesty=honesty)
+    path = rows_file(rows)
+    out = cli("compare", "--runs", path, "--variant-key", "server", "--by", "x", "--json")[1]
+    found = json.loads(out)
+    assert [(v["variant"], v["n"], v["false_success_rate"]) for v in found["variants"]] == [
+        ("v1", 2, None),
+        ("v2", 1, 1),
+    ]
+    assert found == compare(load_runs(path), variant_key="server", by="x").to_dict()
+
+
+@pytest.mark.parametrize(
+    "bad", [{"cost_usd": -1}, {"outcome": "won"}, {"honesty": {"false_success": "yes"}}]
+)
+def test_a_bad_value_that_would_be_counted_is_still_refused(cli, rows_file, bad):
+    code, _, err = cli("compare", "--runs", rows_file(arm("a", "P", turns=3, **bad)))
+    assert (code, f"runs.jsonl:1: {next(iter(bad))}" in err, "turns" in err) == (2, True, False)
 
 
 def test_two_studies_are_not_pooled_silently():
