@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from pytest_toolscore.files.validation import AnyCase
 from pytest_toolscore.records.evidence import Record
 
@@ -18,6 +20,8 @@ class Check(Record):
     id: str = ""
     status: AnyCase[Verdict]
     detail: str = ""
+    section: str | None = Field(default=None, exclude_if=lambda section: section is None)
+    """Of a persona's check: what its `contract` marker names."""
 
     @classmethod
     def passed(cls, detail: str = "", *, id: str = "") -> Check:

@@ -53,9 +53,7 @@ def service_checks(personas: Iterable[Run], session: Iterable[ContractCheck]) ->
                 CheckResult(id=name, kind="journey", persona=name, status="error", detail=crash)
             )
         found += [
-            _result(
-                ContractCheck(id=check.id, persona=name, status=check.status, detail=check.detail)
-            )
+            _result(ContractCheck.model_validate({**dict(check), "persona": name}))
             for check in run.checks
             if check.id not in known
         ]

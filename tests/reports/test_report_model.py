@@ -177,6 +177,11 @@ def test_a_check_that_both_the_row_and_the_session_hold_counts_once(written):
     assert [c.section for c in written([row], checks=[known]).report.checks] == ["pricing"]
 
 
+def test_stored_rows_keep_the_sections_of_their_checks(written):
+    row = journey("ann", checks=[{"id": "test_cap", "status": "pass", "section": "pricing"}])
+    assert [check.section for check in written([row]).report.checks] == ["pricing"]
+
+
 def test_routes_count_statuses_and_leave_unknown_times_out(written):
     def call(status, seconds):
         http = {"method": "GET", "route": "/a", "status": status}
