@@ -11,6 +11,9 @@ from pytest_toolscore.files.text import show
 
 ANCHOR = datetime(2026, 10, 27, 12, tzinfo=UTC)
 
+_YEARS = range(1971, 3000)
+"""Outside them, timestamps turn negative or date arithmetic overflows in the app."""
+
 
 class Clock:
     """A start, plus the real time since, plus every move. Calling it gives `now()`."""
@@ -52,8 +55,11 @@ def parse_moment(text: str, option: str) -> datetime:
     """Read the value of an option. A time without an offset is in UTC."""
     try:
         moment = datetime.fromisoformat(text.strip().upper())
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise ToolscoreError(
             f"{option} is {show(text)}; write a time like 2026-10-27T12:00:00Z"
         ) from None
+    if moment.year not in _YEARS:
+        raise ToolscoreError(f"{option} is {show(text)}; take a year from 1971 to 2999")
+    return moment

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from pytest_toolscore.cast.logins import credentials_in
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import clip, show
 from pytest_toolscore.records import Call, Finding, Judgement, ModelDecision, Run
@@ -30,6 +31,8 @@ class Transcript:
 
     def end(self, call: Call) -> Call:
         self.redactor.learn([call.args, call.structured])
+        for credential in credentials_in(call):
+            self.redactor.add(credential)
         self.calls[call.id] = call
         return call
 

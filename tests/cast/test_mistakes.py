@@ -48,9 +48,10 @@ def test_a_wrong_declaration(project, customers, message):
     [
         (("--toolscore-personas", "somone"), 'did you mean "someone"?'),
         (("--toolscore-clock", "noon"), '--toolscore-clock is "noon"'),
+        (("--toolscore-clock", "9999-12-31"), "take a year from"),
         (("--toolscore-target", "localhost:80"), "is not a URL"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_wrong_option(project, options, message):
     assert_refused(project.write(SOMEONE, READER).run(*options), message)

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pytest_toolscore.cast.transcript import Transcript
 from pytest_toolscore.plugin.scrubbing import Scrubber
+from pytest_toolscore.records import Call
 from tests.support.shop import PASSWORD
 
 CUSTOMERS = """
@@ -73,6 +75,28 @@ def test_no_secret_nor_part_of_one_is_written_or_printed(project, options):
         PASSWORD[:11],
     ]
     assert [piece for piece in pieces + others if piece in everything] == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        ("k9Xv22mQ", "[redacted]"),
+        (
+            '{"sessionId": "k9Xv22mQ", "id": "u-123456"}',
+            '{"sessionId": "[redacted]", "id": "u-123456"}',
+        ),
+        ("Welcome. Your token is k9Xv22mQ.", "Welcome. Your token is [redacted]."),
+        ('{"access": "read-only"}', '{"access": "read-only"}'),
+    ],
+)
+def test_what_a_login_returns_is_a_secret_whatever_its_name(reply, shown):
+    transcript = Transcript(Scrubber())
+    transcript.begin(Call(tool="look", args={"user": "a"}, result=reply, status="ok"))
+    assert transcript.redactor.text(reply) == reply
+
+    args = {"user": {"password": PASSWORD}}
+    transcript.begin(Call(tool="log_in", args=args, result=reply, status="ok"))
+    assert transcript.redactor.text(reply) == shown
 
 
 @given(st.text("abcXYZ019-", min_size=20, max_size=60), st.integers(4, 9), st.integers(4, 9))

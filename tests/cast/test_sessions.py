@@ -361,3 +361,15 @@ def test_the_login_example(project):
     service = project.path / "service.py"
     service.write_text(service.read_text().replace('.get("user") == user', ""))
     project.run().stdout.fnmatch_lines(["FAILED *test_nobody_else_reads_a_todo*"])
+
+
+def test_an_async_fixture_on_a_short_lived_loop_is_explained(project):
+    conftest = """
+    @pytest.fixture(scope="session")
+    async def toolscore_target():
+        return Shop().asgi
+    """
+    loops = "-o", "asyncio_mode=auto", "-o", "asyncio_default_fixture_loop_scope=function"
+    project.write("@persona\nasync def someone(me): ...", conftest=conftest)
+    result = project.run("-p", "pytest_asyncio.plugin", *loops)
+    result.stdout.fnmatch_lines(['give toolscore_target, *, loop_scope="session"'])

@@ -100,6 +100,7 @@ def test_a_model_answers_within_one_budget_over_resumes(conduct, tmp_path):
     assert (code, report["decisions"]) == (0, {"model": 20, "out_of_bounds": 10})
     assert report["spent_usd"] == pytest.approx(30 * 0.00015)
     assert report["themes"][0]["customers"] == 20
+    assert "by fixed rules in 10 of 30 decisions" in report["notice"]
     assert sum(row.finished for row in load_runs(tmp_path / "rows.jsonl")) == 30
 
 

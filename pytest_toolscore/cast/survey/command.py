@@ -78,6 +78,7 @@ def _stage(
     target: Callable[[Clock], object], args: argparse.Namespace, environ: Mapping[str, str]
 ) -> Stage:
     redactor, folder = Redactor(), Path.cwd()
+    redactor.add_environment(environ)
     model = model_from(environ, folder=folder, redactor=redactor)
     start = parse_moment(args.clock, "--clock") if args.clock else None
     clock = Clock(start or ANCHOR)

@@ -87,6 +87,8 @@ def results_of(
         for dimension, segment in groups
     ]
     who = f"played by the model {model}" if model else "played by fixed rules"
+    if fell_back := decisions.total() - decisions["model"]:
+        who += f" (by fixed rules in {fell_back} of {decisions.total()} decisions)"
     return Results(
         title=survey.title,
         notice=f"The respondents are synthetic: they are {who}, and are not people. "

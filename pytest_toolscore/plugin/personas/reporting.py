@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 
 import pytest
 
 from pytest_toolscore.cast.journey import Journey
+from pytest_toolscore.cast.personas import Persona
 from pytest_toolscore.errors import ToolscoreFinding
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE
@@ -62,7 +64,7 @@ class Reporter:
         new = [one for one in self._suite.journeys.values() if one.name not in self._sent]
         self._sent.update(one.name for one in new)
         rows = [self._graded(one).replace(order=order[one.persona]) for one in new]
-        _warn(self._session.config, rows)
+        _warn(self._session.config, rows, {one.name: one.persona for one in new})
         return rows
 
     def _graded(self, journey: Journey) -> Run:
@@ -79,7 +81,7 @@ class Reporter:
         return row.replace(checks=checks, outcome=worst, error=error)
 
 
-def _warn(config: pytest.Config, rows: list[Run]) -> None:
+def _warn(config: pytest.Config, rows: list[Run], personas: Mapping[str, Persona]) -> None:
     """Show each finding once. It goes straight to pytest, so that no filter can raise it."""
     found: dict[str, tuple[Finding, dict[str, None]]] = {}
     for row in rows:
@@ -91,10 +93,13 @@ def _warn(config: pytest.Config, rows: list[Run]) -> None:
         warning = ToolscoreFinding(printable(text))
         if _is_ignored(warning):
             continue
-        place = f"persona {', '.join(names)}"
-        message = warnings.WarningMessage(warning, ToolscoreFinding, place, 0, line="")
+        first, *others = names
+        who = f"persona {first}" + (f" and {len(others)} more" if others else "")
+        code = getattr(inspect.unwrap(personas[first].script), "__code__", None)
+        file, line = (code.co_filename, code.co_firstlineno) if code else (first, 0)
+        message = warnings.WarningMessage(warning, ToolscoreFinding, file, line, line="")
         config.hook.pytest_warning_recorded.call_historic(
-            kwargs={"warning_message": message, "when": "runtest", "nodeid": "", "location": None}
+            kwargs={"warning_message": message, "when": "runtest", "nodeid": who, "location": None}
         )
 
 

@@ -29,7 +29,6 @@ _GRACE_SECONDS = 2
 """How long after its timeout a persona that holds the event loop is waited for."""
 _APP_SECONDS = 90
 """For an app to start or stop. Only one that blocks the loop escapes the shorter limits."""
-
 _Outcome = (Exception, pytest.skip.Exception, pytest.fail.Exception)
 
 
@@ -103,7 +102,7 @@ class Troupe:
                 return ToolscoreError(f"there is no fixture {error.argname}; add it to conftest.py")
             except _Outcome as error:
                 if str(error).startswith("ScopeMismatch"):
-                    return ToolscoreError(f'give the fixture {name} scope="session"')
+                    return ToolscoreError(f"give the fixture {name} {_wider_scope(error)}")
                 return error
             if isinstance(values[name], str):
                 self._suite.redactor.add_setting(name, values[name])
@@ -172,5 +171,10 @@ def _declared_target(request: pytest.FixtureRequest) -> object:
         if not str(error).startswith("ScopeMismatch"):
             raise
         raise ToolscoreError(
-            'give toolscore_target, and the fixtures that it takes, scope="session"'
+            f"give toolscore_target, and the fixtures that it takes, {_wider_scope(error)}"
         ) from None
+
+
+def _wider_scope(mismatch: BaseException) -> str:
+    """pytest-asyncio runs an async fixture on a loop that has a scope of its own."""
+    return 'loop_scope="session"' if "_scoped_runner" in str(mismatch) else 'scope="session"'
