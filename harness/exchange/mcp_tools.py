@@ -1,12 +1,12 @@
 """The buyer's flow as MCP tools, on the same books as the HTTP API."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from fastapi import Request
 from mcp import types
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 from starlette.types import Send
 
 from harness.exchange import messages, spur
@@ -60,7 +60,10 @@ class GetContent(Tool):
 class ReportUsage(Tool):
     """Report how content was used. An event's `license_ref` is the entitlement's `jti`."""
 
-    document: spur.Document = Field(description="A SPUR 1.0 batch, event or session document.")
+    # The full schema is 23 kB, which a model would be billed for at every turn.
+    document: Annotated[
+        spur.Document, WithJsonSchema({"type": "object", "examples": [spur.EXAMPLE]})
+    ] = Field(description="A SPUR 1.0 batch, event or session document.")
 
     def run(self, exchange: Exchange) -> BaseModel:
         return exchange.usage.receive(self.document)

@@ -39,6 +39,7 @@ async def test_the_buyers_flow_over_mcp(app, admin, mode):
         incomplete, unknown = await call("query", query="solar"), await call("refund")
 
     assert list(tools) == ["query", "accept_offer", "get_content", "report_usage"]
+    assert sum(len(str(tool.input_schema)) for tool in tools.values()) < 4_000
     assert not tools["accept_offer"].annotations.read_only_hint
     assert set(answer["recency"]) == {"from", "to"}
     assert stolen.startswith("not_your_offer")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.exchange import create_app
 from pytest_toolscore import Run
 from tests.support.exchange import run_suite
 from tests.support.exchange_defects import DEFECTS
@@ -14,6 +15,15 @@ CASES = [
     for check, defects in checks.items()
     for name, seed in defects.items()
 ]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def described_once():
+    """Deriving the API's description is a sixth of the cost of a run."""
+    description = create_app().openapi()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fastapi.FastAPI.openapi", lambda app: description)
+        yield
 
 
 @pytest.mark.parametrize(("file", "check", "seed"), CASES)
