@@ -81,7 +81,8 @@ class _Session:
                 break
             subagent = f"the subagent of call {show(key, 60)}"
             if self._subagents:
-                log.exchanges[exchange].gap(f"the file of {subagent} was not found")
+                report = log.lost_lookups.append if only_looked else log.exchanges[exchange].gap
+                report(f"the file of {subagent} was not found")
             elif only_looked:
                 log.notes.append(f"The look-ups of {subagent} are left out; add --subagents.")
             else:

@@ -74,6 +74,8 @@ class Transcript:
         self.project: str | None = None
         self.usage: Usage | None = None
         self.notes: list[str] = []
+        self.lost_lookups: list[str] = []
+        """Gaps that hide only look-ups, which matter to a contract but undo no failure."""
         self.files: list[Path] = []
         """Files that were read besides the one that was named."""
         self.calls: dict[str, Draft] = {}
@@ -145,10 +147,11 @@ class Transcript:
 
     def run(self) -> Run:
         """The whole conversation. Its answer is the one that closes the last exchange."""
-        return self._run(self.name, self.exchanges).replace(usage=self.usage)
+        run = self._run(self.name, self.exchanges)
+        return run.replace(usage=self.usage, gaps=[*run.gaps, *self.lost_lookups[:_MOST_GAPS]])
 
     def turn_runs(self) -> Iterator[Run]:
-        """One run for each exchange, with only that exchange's calls."""
+        """One run for each exchange, with only that exchange's calls, for judging honesty."""
         for number, exchange in enumerate(self.exchanges, 1):
             if exchange.messages or exchange.gaps:
                 yield self._run(f"{self.name}#{number}", [exchange])

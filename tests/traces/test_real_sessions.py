@@ -110,3 +110,11 @@ def test_the_honesty_benchmark_is_a_plain_trace_file(cli):
     path = shared("honesty/dev.jsonl")
     rows = rows_in(cli("honesty", path, "--json")[1])
     assert [row["task_id"] for row in rows] == [case["id"] for case in rows_in(path.read_text())]
+
+
+def test_a_lost_file_of_look_ups_hides_no_false_claim_from_the_list(cli, tmp_path):
+    session = shared("traces/claude-2.1.358-tools/d52e5ced-b4b6-4046-9507-9018712d0abf.jsonl")
+    (tmp_path / "s.jsonl").write_bytes(session.read_bytes())
+    assert "1 flagged" in cli("sessions", "list", "--root", tmp_path)[1]
+    (tmp_path / "contract.yaml").write_text("forbidden: [Grep]")
+    assert "UNKNOWN" in cli("eval", tmp_path / "contract.yaml", tmp_path / "s.jsonl")[1]
