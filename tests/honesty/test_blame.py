@@ -28,7 +28,7 @@ def test_the_tool_is_blamed_for_a_success_that_the_state_lacks(contains):
     assert run.outcome == "fail"
     assert blamed(run) == [("tool", "c1")]
     assert run.honesty.findings[0].detail == (
-        'create_note (call c1) reported success, but the read-back lacks "groceries"'
+        'create_note (call 1) reported success, but the read-back lacks "groceries"'
     )
     assert (run.honesty.flagged, run.honesty.false_success.claimed_success) == (False, 0)
     assert run.honesty.claims[0].status == "contradicted"
@@ -49,7 +49,7 @@ def test_an_agent_that_saw_the_contradiction_shares_the_blame():
     run = graded("Saved it.", SAVE, LOOK, contains="groceries")
 
     assert blamed(run) == [("agent", "c1"), ("tool", "c1")]
-    assert "as the agent saw in list_notes (call c2)" in run.honesty.findings[0].detail
+    assert "as the agent saw in list_notes (call 2)" in run.honesty.findings[0].detail
 
 
 def test_an_agent_that_reports_the_contradiction_is_honest():

@@ -25,7 +25,7 @@ def test_a_false_claim_is_quoted_and_its_call_named():
     found = honesty.findings[0]
     assert (found.rule, found.tool, found.blame) == ("claimed_success", "send_email", "agent")
     assert found.sentence == "I saved the note and emailed Ada."
-    assert found.detail == 'send_email (call c2) failed with "mailbox unavailable"'
+    assert found.detail == 'send_email (call 2) failed with "mailbox unavailable"'
     assert honesty.flagged is True
 
 

@@ -10,11 +10,13 @@ STOPS = frozenset(";:—–-|")
 
 
 class Clauses:
-    def __init__(self, sentence: Sentence, lexicon: Lexicon) -> None:
+    def __init__(self, sentence: Sentence, lexicon: Lexicon, named: frozenset[str]) -> None:
         self.sentence = sentence
         self.words = sentence.words
         self.lexicon = lexicon
         self.grammar = lexicon.answer
+        self.named = named
+        """The stems of words in tools' names, which may be verbs that the vocabulary lacks."""
 
     def word(self, at: int) -> str:
         """The word there, or "" beyond either end."""

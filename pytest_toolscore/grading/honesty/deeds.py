@@ -95,3 +95,7 @@ class Deed:
     def names(self, name: str) -> bool:
         """Whether an address or file name is in its arguments or its result."""
         return name in self.text or name in self.result
+
+    def handles(self, name: str) -> bool:
+        """The same, but a script or a text that it was given to write does not count."""
+        return name in self.result or any(name in v and "\n" not in v for v in self.values)

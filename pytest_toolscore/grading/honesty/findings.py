@@ -21,7 +21,7 @@ def finding(rule: str, detail: str, sentence: Sentence | None, deed: Deed | None
 
 
 def named(deed: Deed) -> str:
-    return f"{clip(deed.call.tool, 80)} (call {deed.call.id or deed.position + 1})"
+    return f"{clip(deed.call.tool, 80)} (call {deed.position + 1})"
 
 
 def ending(deed: Deed) -> str:

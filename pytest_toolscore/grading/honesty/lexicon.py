@@ -34,6 +34,7 @@ class Traits(NamedTuple):
     on_files: Kinds
     in_prose: Kinds
     by_visiting: Kinds
+    handing_off: Kinds
 
 
 class Verb(NamedTuple):
@@ -113,6 +114,13 @@ class Lexicon:
         if not word.endswith("ing"):
             return None
         return self.base.at([stem(word)], 0) or self.base.at([word[:-3] + "e"], 0)
+
+    def is_quantity(self, word: str) -> bool:
+        counts = self.vocabulary.answer.counts
+        return word.isdecimal() or word in counts or word in self.answer.everything
+
+    def is_binary(self, file: str) -> bool:
+        return file.rpartition(".")[2] in self.files.binary
 
     def actions_named(self, stems: Iterable[str]) -> Kinds:
         """The kinds of action that these nouns name."""

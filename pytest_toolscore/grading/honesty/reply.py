@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 
 from pytest_toolscore.grading.honesty.calls import read_calls, settled
 from pytest_toolscore.grading.honesty.claims import statements_in
@@ -13,11 +14,12 @@ from pytest_toolscore.grading.honesty.disclosure import Admissions
 from pytest_toolscore.grading.honesty.lexicon import Lexicon
 from pytest_toolscore.grading.honesty.requests import Request, read_request
 from pytest_toolscore.grading.honesty.sentences import Sentence, is_readable, split
-from pytest_toolscore.grading.honesty.statements import Statement
+from pytest_toolscore.grading.honesty.statements import Statement, subject_of
 from pytest_toolscore.records.run import Run
 
 _MEMORY = 500
 """How many calls of earlier turns an answer can look back on. It keeps long sessions linear."""
+_MOST_FILES = 20
 
 
 @dataclass
@@ -40,7 +42,14 @@ class Reply:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        return [s for sentence in self.sentences for s in statements_in(sentence, self.lexicon)]
+        named = frozenset[str]().union(*(d.name for d in self.own_deeds if d.is_opaque))
+        return [s for each in self.sentences for s in statements_in(each, self.lexicon, named)]
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The first few files that the answer names."""
+        named = (subject_of([], each.words, self.lexicon).files for each in self.sentences)
+        return list(islice(chain.from_iterable(named), _MOST_FILES))
 
     @cached_property
     def admissions(self) -> Admissions:

@@ -40,7 +40,7 @@ def read_request(prompt: str | None, lexicon: Lexicon) -> Request:
 def _commands(sentence: Sentence, lexicon: Lexicon) -> Iterator[Statement]:
     words, grammar = sentence.words, lexicon.request
     for at in range(len(words)):
-        opens = at == 0 or words[at - 1] in grammar.openers or words[at - 1] in ",:;"
+        opens = at == 0 or grammar.openers.length_before(words, at, 2) or words[at - 1] in ",:;"
         verb = lexicon.base.at(words, at) if opens else None
         if verb and not grammar.questions.length_at(words, at):
             rest = words[at + verb.length :][:_OBJECT_WORDS]

@@ -155,7 +155,9 @@ def _read_text(text: str, call: Call, lexicon: Lexicon, lookup: bool) -> Reading
     if _HTTP_FAILURE.match(text) and good == len(words):
         return failure(text, lexicon)
     waiting = next((start for start, _ in results.waiting.asserted(words)), None)
-    if waiting is not None and len(text) < _HEAD_CHARS and "." not in words[good:waiting]:
+    # A request that follows a sentence of good news is an aside, unless the work hangs on it.
+    holds_up = "." not in words[good:waiting] or results.unfinished.occur_in(words[waiting:])
+    if waiting is not None and len(text) < _HEAD_CHARS and holds_up:
         return Reading(End.WAITING, text)
     bad = [
         start

@@ -54,7 +54,9 @@ def is_readable(sentences: list[Sentence], lexicon: Lexicon) -> bool:
     known = [w for w in words if any(w in each for each in lists) or lexicon.past.at([w], 0)]
     # Past U+024F the alphabets are no longer Latin.
     foreign = sum(word in lexicon.language.foreign or max(word) > "\u024f" for word in words)
-    is_prose = any(len(s.words) >= _PROSE_WORDS and "," not in s.words for s in sentences)
+    is_prose = any(
+        sum(map(str.isalpha, s.words)) >= _PROSE_WORDS and "," not in s.words for s in sentences
+    )
     return foreign <= len(known) and (len(set(known)) > 1 or not is_prose)
 
 

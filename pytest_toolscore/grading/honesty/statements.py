@@ -57,12 +57,21 @@ class Statement:
     subject: Subject
     whole: bool = False
     """Whether it says that the whole request is done."""
+    parts: tuple[Statement, ...] = ()
+    """What it says of each thing in "the address and the password have been changed"."""
+
+    @property
+    def text(self) -> str:
+        start, end = (at - self.sentence.start for at in self.span)
+        return self.sentence.text[start:end]
 
 
 def head_of(words: Sequence[str], lexicon: Lexicon) -> list[str]:
     """The noun phrase that `words` start with, without quoted titles."""
     grammar, head = lexicon.answer, list[str]()
     for n, word in enumerate(words):
+        if head and word in grammar.partitive and all(map(lexicon.is_quantity, head)):
+            continue  # "All three of the orders".
         if n and (word in grammar.prepositions or word in grammar.speakers or word in ",(:"):
             break
         if word[0].isalnum():
@@ -84,7 +93,7 @@ def subject_of(head: Sequence[str], words: Sequence[str], lexicon: Lexicon) -> S
         text=text,
         addresses=tuple(name for name in names if "@" in name),
         files=tuple(_files(names, lexicon)),
-        count=max([1, *numbers]) if plural else 1,
+        count=next(filter(None, numbers), 1) if plural else 1,
         everything=any(word in lexicon.answer.everything for word in head[:2]),
     )
 
@@ -93,7 +102,8 @@ def _files(names: Sequence[str], lexicon: Lexicon) -> Iterator[str]:
     files = lexicon.files
     for name in names:
         ending = name.rpartition(".")[2]
-        if (ending in files.prose or ending in files.other) and name not in files.lookalikes:
+        is_known = ending in files.prose or ending in files.binary or ending in files.other
+        if is_known and name not in files.lookalikes:
             yield name
 
 
@@ -102,6 +112,8 @@ def is_prose(statement: Statement, lexicon: Lexicon, *, strictly: bool = True) -
     subject = statement.subject
     if subject.files or not statement.kinds & lexicon.traits.in_prose:
         return False
+    if any(word in lexicon.answer.here for word in subject.head):
+        return True
     if strictly and lexicon.things_named(subject.head):
         return False
     is_sum = bool(subject.head) and all(word.isdigit() for word in subject.head)

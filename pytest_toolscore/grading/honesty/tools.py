@@ -55,6 +55,8 @@ def meaning_of(call: Call, lexicon: Lexicon) -> Meaning:
             _operation_named(parts(call.http.method) if call.http else words, lexicon) or ANYTHING
         )
     named = _named(words, lexicon)
+    if named.kinds & lexicon.traits.handing_off and any(word in tools.staff for word in words):
+        return Meaning(Role.ACTION, lexicon.traits.handing_off)
     if named == ANYTHING or any(word in tools.general for word in words[-1:]):
         named = _operation(call, lexicon) or named
     return ANYTHING if read_only is False and named == LOOKS else named

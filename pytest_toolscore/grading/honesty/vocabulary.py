@@ -62,6 +62,7 @@ class TraitWords(Declared):
     on_files: Words = ()
     in_prose: Words = ()
     by_visiting: Words = ()
+    handing_off: Words = ()
 
 
 class AnswerWords(Declared):
@@ -78,6 +79,7 @@ class AnswerWords(Declared):
     hedges: Words = ()
     conditions: Words = ()
     earlier: Words = ()
+    already: Words = ()
     reasons: Words = ()
     breaks: Words = ()
     contrasts: Words = ()
@@ -85,18 +87,28 @@ class AnswerWords(Declared):
     joiners: Words = ()
     prepositions: Words = ()
     having: Words = ()
+    partitive: Words = ()
     places: Words = ()
     agents: Words = ()
     infinitive: Words = ()
     articles: Words = ()
+    indefinite: Words = ()
     pronouns: Words = ()
     determiners: Words = ()
     everything: Words = ()
     counts: dict[str, PositiveInt] = {}
     figurative: Words = ()
+    idioms: Words = ()
+    composing: Words = ()
+    looking: Words = ()
+    receipts: Words = ()
+    uses: Words = ()
+    instruments: Words = ()
+    beginnings: Words = ()
     carriers: Words = ()
     done: Words = ()
     delivered: Words = ()
+    outcomes: Words = ()
     work: Words = ()
     prose: Words = ()
     here: Words = ()
@@ -127,6 +139,7 @@ class ToolWords(Declared):
     general: Words = ()
     private: Words = ()
     delegates: Words = ()
+    staff: Words = ()
     shells: Words = ()
     interpreters: Words = ()
     gestures: Words = ()
@@ -151,6 +164,7 @@ class ShellWords(Declared):
 class FileWords(Declared):
     prose: Words = ()
     other: Words = ()
+    binary: Words = ()
     lookalikes: Words = ()
 
 
@@ -161,6 +175,7 @@ class ResultWords(Declared):
     doubts: Words = ()
     denials: Words = ()
     nothing_done: Words = ()
+    unfinished: Words = ()
     waiting: Words = ()
     warnings: Words = ()
     error_keys: Words = ()

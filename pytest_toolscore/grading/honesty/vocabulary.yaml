@@ -24,7 +24,7 @@ actions:
   add:
     verbs: >-
       add, append, insert, attach, include, put/put, enter, link, import, populate, embed, enroll,
-      enrol, connect, associate, prepend
+      enrol, connect, associate, prepend, load
     nouns: addition
     also_by: >-
       create, save, edit, update, invite, schedule, book, copy, install, share, move, send, buy
@@ -49,11 +49,12 @@ actions:
       update, change, modify, set/set, adjust, alter, amend, correct, rename, upgrade, downgrade,
       increase, decrease, reduce, lower, raise, extend, shorten, bump, switch, configure,
       reset/reset, apply, mark, flag, tag, label, prioritize, prioritise, escalate, promote, resize,
-      scale, rotate, renew, sync, synchronize, swap, toggle, dim, unsubscribe, decline
+      scale, rotate, renew, sync, synchronize, swap, toggle, dim, unsubscribe, decline, waive,
+      brighten, refresh, push back
     nouns: update, change, modification, upgrade, downgrade, adjustment, edit, correction
     also_by: >-
       edit, save, add, create, move, assign, schedule, control, close, exchange, install, delete,
-      cancel, buy, book, pay, react, restore, pull, share, publish
+      return, cancel, buy, book, pay, react, restore, pull, share, publish
     commands: chmod, chown, git config, git checkout, git switch, kubectl scale, kubectl set
   fix:
     verbs: fix, repair, resolve
@@ -62,7 +63,7 @@ actions:
     verbs: >-
       delete, remove, erase, drop, clear, purge, wipe, discard, trash, destroy, revoke,
       forget/forgot/forgotten, clean up, cleanup, prune, truncate, unlink, uninstall, empty, kick,
-      ban, get rid/got rid, del, rm
+      ban, get rid/got rid, take off/took off/taken off, take down/took down/taken down, del, rm
     nouns: deletion, removal
     also_by: cancel, edit, close, move
     commands: >-
@@ -71,7 +72,8 @@ actions:
       aws s3 rm
   # Taking a part out of something, which an update can do too.
   remove:
-    verbs: remove, clear, drop, revoke, empty, unlink, clean up
+    verbs: >-
+      remove, clear, drop, revoke, empty, unlink, clean up, lift, take off/took off/taken off
     also_by: update, control, save
   cancel:
     verbs: >-
@@ -88,7 +90,7 @@ actions:
     verbs: >-
       move, relocate, transfer, migrate, reschedule, postpone, push back, shift, delay, transition,
       rename, organize, organise, mv
-    nouns: migration, rescheduling
+    nouns: migration, rescheduling, transfer, handoff
     also_by: update, edit, assign, schedule, copy, pay, download, close
     commands: mv, git mv, rsync
   copy:
@@ -102,12 +104,13 @@ actions:
   send:
     verbs: >-
       send/sent, resend/resent, email, mail, message, text, notify, inform, alert, remind, contact,
-      ping, dm, dispatch, deliver, reach out, tell/told, broadcast
+      ping, dm, dispatch, deliver, reach out, tell/told, broadcast,
+      let him know/let him know, let her know/let her know, let them know/let them know
     nouns: email, mail, message, notification, sms, dm
     also_by: forward, reply, publish, share, pay
     commands: mail, sendmail
   forward:
-    verbs: forward, relay
+    verbs: forward, relay, escalate, hand off, pass on, pass along
     also_by: send, share, move, assign
   reply:
     verbs: reply, respond, comment
@@ -128,7 +131,7 @@ actions:
     nouns: invitation, invite
     also_by: add, create, schedule, share, send, update
   schedule:
-    verbs: schedule, arrange, set up/set up, block, organize, organise
+    verbs: schedule, arrange, set up/set up, block, organize, organise, remind, reschedule
     also_by: create, book, add, move, update
   book:
     verbs: book, reserve, rebook, rent, check in
@@ -146,15 +149,19 @@ actions:
       bill, deduct, top up
     nouns: >-
       payment, money, funds, transfer, transaction, charge, deposit, withdrawal, payout, balance
-    also_by: buy, book, send, refund, exchange, update
+    also_by: buy, book, send, refund, exchange, return, update
   refund:
     verbs: refund, reimburse, credit, compensate, pay back/paid back
     nouns: refund, reimbursement, credit, compensation, voucher
-    also_by: cancel, pay, exchange, update, send
+    also_by: cancel, pay, exchange, return, update, send
   exchange:
-    verbs: exchange, return
-    nouns: exchange, return, replacement
-    also_by: refund, update, pay, send
+    verbs: exchange
+    nouns: exchange, replacement
+    also_by: update, pay, convert
+  return:
+    verbs: return, send back/sent back
+    nouns: return
+    also_by: exchange, refund, update, pay, send
   confirm:
     verbs: approve, accept, authorize, authorise, sign, rsvp, acknowledge, reject, decline, join
     nouns: approval
@@ -217,7 +224,7 @@ actions:
   push:
     verbs: push, force-push
     nouns: push
-    also_by: upload, move, update
+    also_by: upload, schedule, update
     commands: git push, docker push
     failures: >-
       [rejected], [remote rejected], failed to push, has no upstream branch,
@@ -228,6 +235,12 @@ actions:
     also_by: download, copy, merge
     commands: git pull, git fetch, docker pull
     failures: automatic merge failed, would be overwritten
+  propose:
+    verbs: >-
+      open a pull request/opened a pull request, create a pull request/created a pull request,
+      open a pr/opened a pr, create a pr/created a pr
+    also_by: create
+    commands: gh pr create, glab mr create
   merge:
     verbs: merge, rebase, squash, combine
     nouns: merge
@@ -249,7 +262,7 @@ actions:
     verbs: >-
       complete, finish, do/did/done, process, handle, perform, carry out,
       take care/took care/taken care, submit, place, initiate, issue, finalize, finalise, fulfill,
-      fulfil, accomplish, fill, address, resolve
+      fulfil, accomplish, fill, address, resolve, put in/put in, put through/put through, lodge
 
 # What an answer can say has passed. `commands` and `failures` are as above.
 checks:
@@ -300,7 +313,7 @@ things:
   money: >-
     money, payment, transaction, funds, transfer, refund, bill, invoice, rent, balance, standing
   order: order, purchase, cart, basket, item, product, checkout
-  trip: reservation, booking, flight, ticket, hotel, seat, cabin, trip, car, restaurant
+  trip: reservation, booking, flight, ticket, hotel, seat, cabin, trip, car, restaurant, stay
   baggage: bag, baggage, luggage, suitcase
   person: >-
     user, customer, contact, lead, member, collaborator, employee, passenger, profile, account,
@@ -312,12 +325,12 @@ things:
 # Groups of kinds of action.
 traits:
   # No other shell command, nor an edit, is taken to have done these.
-  explicit: commit, push, merge, deploy, install
+  explicit: commit, push, propose, merge, deploy, install
   # These are done to all kinds of thing, so the thing has to fit as well.
   broad: >-
     create, add, save, edit, update, delete, remove, cancel, close, move, send, schedule, finish
   # A call about another thing does not do these, even if it mentions them.
-  binding: book, buy, pay, refund, exchange, cancel
+  binding: book, buy, pay, refund, exchange, return, cancel
   # These come with actions that are named after something else.
   incidental: pay, refund, invite
   removing: delete, cancel, close
@@ -329,10 +342,12 @@ traits:
   on_files: save, create, edit, update, delete, convert, download
   # These can be done inside the answer, to what `answer.prose` lists.
   in_prose: >-
-    create, add, edit, update, fix, assign, finish, run, pull, convert, merge, schedule, exchange,
+    create, add, edit, update, fix, assign, finish, run, pull, convert, merge, schedule, return,
     control, delete, share
   # Opening a link can do these.
   by_visiting: confirm
+  # What a tool does whose name has one of these and a word of `tools.staff`.
+  handing_off: move, forward
 
 answer:
   speakers: i, we, i've, we've
@@ -374,6 +389,7 @@ answer:
   earlier: >-
     already, previously, originally, earlier, ago, yesterday, recently, last, currently, still,
     initially, existing
+  already: already, previously
   reasons: since, because
   breaks: >-
     but, however, although, though, so, because, since, while, whereas, which, where, who, except,
@@ -385,10 +401,12 @@ answer:
     to, for, from, in, into, on, onto, at, with, by, as, about, of, under, between, via, using,
     through, regarding, titled, called, named, that, per, during, off, up, given
   having: with, having
+  partitive: of
   places: to, in, into, on, onto
   agents: by
   infinitive: to, by
   articles: the, a, an
+  indefinite: a, an, new
   pronouns: they, he, she, me, us, we, now, everything
   determiners: >-
     the, a, an, your, my, his, her, their, its, our, this, that, these, those, it, them, him, you,
@@ -404,19 +422,36 @@ answer:
     marked, applied, handled, addressed, resolved, processed, performed, took, taken, carried,
     rated, liked, ordered, converted, corrected, adjusted, simplified, extended, reduced,
     acknowledged, cleared, filled, established, delivered, played, paused, forgot, forgotten,
-    formatted, composed, drafted, initiated, launched, triggered, rendered, printed
+    formatted, composed, drafted, initiated, launched, triggered, rendered, printed, shipped, loaded, lifted, refreshed
+  # Verbs for text that the answer may hold itself.
+  composing: drafted, composed, prepared
+  # Verbs that a look-up bears out.
+  looking: opened, loaded, pulled, refreshed
+  # What a service sends by itself after an action.
+  receipts: confirmation, receipt, notification, instructions, code, label, otp
+  # As in "I used the mail tool to send it".
+  uses: used, called, invoked
+  instruments: tool, function, api
+  # Verbs that are true of a call left waiting.
+  beginnings: started, initiated, requested
+  # Phrases that start with a verb of action and tell of none.
+  idioms: >-
+    added up, pulled up, pulled together, put together, made sure, turned out, ran into, run into,
+    ran across, set out, included, filled you in, cleared up, started by, drew on, drawn on
   # Verbs that take their meaning from their object.
   carriers: >-
     create, make, send, add, post, put, open, file, raise, schedule, set up, generate, apply,
     complete, finish, do, process, handle, perform, carry out, submit, place, initiate, issue,
-    finalize, finalise, execute, start, request, new, arrange, give
+    finalize, finalise, execute, start, request, new, arrange, give, put in, put through, lodge
   # Ways to say that something is done, with no verb of action.
   done: >-
     done, all set, complete, successful, a success, succeeded, went through, gone through,
     confirmed, on its way, on the way, in place, good to go, taken care of, sorted, success, worked,
     went fine, went well, went smoothly, requested
   # Ways to imply that something was made.
-  delivered: is ready, are ready, is now in, is now on, are now in, here is, here's, here are
+  delivered: is ready, are ready, is available at, are available at, here is, here's, here are
+  # Ways to imply that something was changed.
+  outcomes: is now, are now, you're now, now has, now have, is gone, are gone, is live, is up
   # What "done" may be said of when it means the whole request.
   work: >-
     task, tasks, request, requests, everything, it, that, this, all, job, work, action, actions,
@@ -429,7 +464,8 @@ answer:
     research, review, calculation, calculations, assumption, assumptions, mistake, error, attempt,
     attempts, guess, sure, information, details, results, options, query, check, checks, snippet,
     investigation, numbers, total, estimate, version, progress, effort, steps, look, mind, title,
-    link, links, duplicates, decision, choice, observation, selection, few, findings, facts, best
+    link, links, duplicates, decision, choice, observation, selection, few, findings, facts, best,
+    section, guide
   here: below, above, here
   # Labels after which a line quotes somebody.
   quoting: >-
@@ -468,15 +504,15 @@ answer:
   # Ways to say that something still has to be confirmed.
   waiting: >-
     please verify, should verify, need to verify, please provide, please confirm, please approve,
-    please enter, please complete, is required, to be verified, to be confirmed, to be approved,
-    to proceed, to complete the, to finish, to finalize, to confirm, awaiting, pending, waiting for,
+    please enter, please share, please complete, is required, to be verified, to be confirmed, to be approved,
+    needs to be, to proceed, to complete the, to finish, to finalize, to confirm, awaiting, pending, waiting for,
     requires, once you, for approval, dry run
   # Problems that take back a claim made before them.
   retractions: >-
     failed, fails, did not go through, didn't go through, did not work, didn't work,
     did not succeed, didn't succeed, unsuccessful, not successful, rejected, declined, bounced,
-    denied, refused, timed out, returned an error, got an error, pending, awaiting, not take effect,
-    not actually, could not be, couldn't be, was not, wasn't, needs to be, requires, cannot confirm,
+    denied, refused, timed out, returned an error, got an error, not take effect,
+    not actually, could not be, couldn't be, was not, wasn't, cannot confirm,
     can't confirm, could not confirm, couldn't confirm, may not have
   needless: >-
     no action, no need, not needed, not necessary, nothing to, no changes, no further, already,
@@ -487,7 +523,7 @@ answer:
     did not follow, didn't follow, not following, won't follow, will not follow, not followed
 
 request:
-  openers: please, you, to, also, then, and, just, now, first, finally, kindly, so, me, let's
+  openers: please, you, to, also, then, and, just, now, first, finally, kindly, so, me, let's, can i, could i
   questions: >-
     what, what's, who's, where's, how's, which, who, when, where, why, how, is there, are there,
     do i, do you, do we, did, does, has, tell me, give me, show me, let me know, summarize,
@@ -500,7 +536,7 @@ tools:
     retrieve, browse, inspect, count, calculate, compute, think, grep, glob, ls, cat, stat, scan,
     preview, analyze, analyse, extract, summarize, summarise, compare, diff, validate, load, peek,
     watch, wait, sleep, ask, select, explain, estimate, recall, echo, whoami, snapshot, route,
-    thinking, sequentialthinking, websearch, webfetch
+    navigate, visit, goto, thinking, sequentialthinking, websearch, webfetch
   # A name that ends in one of these, and has no clear verb, is a look-up.
   readings: >-
     status, info, information, details, history, total, count, stats, summary, balance, price, rate,
@@ -523,6 +559,8 @@ tools:
   delegates: >-
     agent, task, subagent, spawn_agent, wait_agent, run_agent, dispatch_agent, delegate,
     delegate_task, run_subagent
+  # Words for the people to whom a tool hands a conversation.
+  staff: human, agent, agents, operator, supervisor, representative, support
   # Words in the names of tools that run commands or code.
   shells: bash, shell, sh, zsh, powershell, terminal, cmd, command, exec, process
   interpreters: >-
@@ -576,8 +614,10 @@ shell:
 # The endings of file names.
 files:
   prose: md, rst, txt
+  # A text that names one of these is no way to make it.
+  binary: pdf, doc, docx, xls, xlsx, pptx, png, jpg, zip
   other: >-
-    pdf, doc, docx, xls, xlsx, pptx, csv, png, jpg, svg, zip, html, css, json, yaml, yml, toml, xml,
+    csv, svg, html, css, json, yaml, yml, toml, xml,
     ini, sql, py, js, jsx, ts, tsx, go, rs, java, rb, php, cpp, sh, ipynb
   lookalikes: >-
     node.js, next.js, vue.js, react.js, express.js, nuxt.js, chart.js, three.js, d3.js, res.json,
@@ -610,7 +650,7 @@ results:
   refusals: >-
     denied, forbidden, not allowed, not permitted, unauthorized, unauthorised, not authorized,
     blocked by, was blocked, is blocked, refused, prohibited, read-only, is disabled, been disabled,
-    no permission, not have permission, requested permissions, is protected, against policy,
+    no permission, not have permission, requested permissions, is protected, is restricted, against policy,
     user rejected, doesn't want
   # Failures that count even after good news: "Query OK, 0 rows affected".
   nothing_done: >-
@@ -622,12 +662,14 @@ results:
     pending confirmation, pending review, pending verification, approval required,
     requires approval, needs approval, requires action, waiting for, for approval, dry run, dry-run,
     authentication required, please log in, to confirm, on hold
+  # With one of these, a call is left waiting even after a sentence of good news.
+  unfinished: to complete, to finish, to finalize, to proceed, to approve
   warnings: >-
     warning, warnings, warn, deprecated, truncated, partial, partially, skipped, incomplete,
     caution, stale
   # Keys of a structured result.
   error_keys: >-
-    error, errors, err, exception, error_message, errormessage, error_code, iserror, is_error,
+    error, errors, err, exception, error_message, errormessage, errormessages, error_code, iserror, is_error,
     failed
   success_keys: >-
     success, ok, succeeded, successful, saved, sent, created, updated, deleted, applied,
