@@ -13,7 +13,7 @@ from typing import Any
 
 from pytest_toolscore.records import Run
 from pytest_toolscore.traces.loose import Object, mapping, objects, string
-from pytest_toolscore.traces.messages import add_message, usage_of
+from pytest_toolscore.traces.messages import add_message, blocks, usage_of
 from pytest_toolscore.traces.source import Entry
 from pytest_toolscore.traces.transcript import Transcript
 
@@ -54,7 +54,7 @@ class _Conversation:
             self.asked += self.replied + ([] if _reply(value) else [value])
         elif previous and previous == self.response_id:
             self.asked += self.replied + asked
-        elif len(asked) > len(self.asked) and asked[: len(self.asked)] == self.asked:
+        elif len(asked) > len(self.asked) and all(map(_same, asked, self.asked)):
             self.asked = list(asked)
             self.stored_history = bool(previous or request.get("conversation"))
             self.name = string(mapping(value).get("id"))
@@ -82,12 +82,23 @@ class _Conversation:
         return log.run()
 
 
+def _same(one: Any, other: Any) -> bool:
+    """Whether two messages differ in nothing but a cache breakpoint, which each request moves."""
+
+    def bare(message: Object) -> Object:
+        content = [{**block, "cache_control": None} for block in blocks(message.get("content"))]
+        return {**message, "content": content}
+
+    return bool(one == other or bare(mapping(one)) == bare(mapping(other)))
+
+
 def _asked(value: Any) -> list[Any] | None:
     """The messages of a request or a list; `None` for a lone message or response."""
     if isinstance(value, list):
         return value
     request = mapping(mapping(value).get("request")) or mapping(value)
-    if "role" in request or string(request.get("type")).endswith("_call"):
+    is_item = "role" in request or string(request.get("type")).endswith("_call")
+    if is_item and "messages" not in request:
         return None
     messages = request.get("messages", request.get("input"))
     if isinstance(messages, str) and ("model" in request or _reply(value)):

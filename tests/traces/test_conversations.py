@@ -59,6 +59,7 @@ SHAPES = {
     "lines": lambda key, asked, reply: [*asked, reply],
     "pair": lambda key, asked, reply: [{"request": {key: asked}, "response": reply}],
     "body and response": lambda key, asked, reply: [{key: asked, "response": reply}],
+    "merged": lambda key, asked, reply: [{key: asked, **reply}],
     "body, then response": lambda key, asked, reply: [{key: asked}, reply],
 }
 
@@ -83,6 +84,13 @@ def test_a_log_of_a_loop_is_one_run_and_the_next_conversation_another(trace):
     first = {"messages": CHAT[:2], "response": {"choices": [{"message": CHAT[2]}]}}
     runs = list(read_trace(trace(first, {"messages": [*CHAT, ANSWER]}, [ASK, ANSWER])))
     assert [(run.task_id, len(run.calls)) for run in runs] == [("t#1", 1), ("t#2", 0)]
+
+
+def test_a_cache_breakpoint_that_moves_starts_no_new_run(trace):
+    block = {"type": "text", "text": ASK["content"], "cache_control": {"type": "ephemeral"}}
+    first = {"messages": [{**ASK, "content": [block]}], "response": ANTHROPIC[1]}
+    run = only_run(trace(first, {"messages": ANTHROPIC, "response": ANSWER}))
+    assert (endings(run), run.final_answer) == ([("save", "ok")], "Saved.")
 
 
 def test_stored_responses_are_followed_and_a_missing_one_is_a_gap(trace):
