@@ -74,7 +74,12 @@ class Reporter:
         statuses = {row.outcome if row.error or not own else "pass", *(c.status for c in own)}
         worst = next(one for one in ("error", "fail", "unknown", "pass") if one in statuses)
         checks = [
-            Check(id=c.id, status="unknown" if c.status == "error" else c.status, detail=c.detail)
+            Check(
+                id=c.id,
+                status="unknown" if c.status == "error" else c.status,
+                detail=c.detail,
+                section=c.section,
+            )
             for c in own
         ]
         error = row.error and self._suite.redactor.output(row.error)
