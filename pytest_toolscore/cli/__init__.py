@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:
             module = import_module(f"{__name__}.{name}")
             module.configure(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=module.run, owns_process=argv is None)
     args = parser.parse_args(words)
     if args.version:
         from importlib.metadata import version

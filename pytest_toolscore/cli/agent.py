@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import json
 import sys
 from pathlib import Path
@@ -37,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     from pytest_toolscore.spec.study import load_study
     from pytest_toolscore.study.options import RunOptions, parse_concurrency
     from pytest_toolscore.study.plan import Shard
-    from pytest_toolscore.study.preflight import check_arm
+    from pytest_toolscore.study.preflight import check_arm, function_names
 
     options = RunOptions(
         concurrency=parse_concurrency(args.concurrency, "--concurrency"),
@@ -48,6 +50,9 @@ def run(args: argparse.Namespace) -> int:
     study = options.applied_to(load_study(args.study))
     for arm in study.arms:
         check_arm(study, arm)
+    if args.owns_process and not function_names(study):
+        # Python would spend a second taking the SDKs apart. Users' code may count on finalizers.
+        atexit.register(gc.freeze)
     return _dry_run(study, options, args) if args.dry_run else _run(study, options, args)
 
 

@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from pytest_toolscore.files.redaction import REDACTED, Redactor
 from pytest_toolscore.files.text import clip, printable
+from pytest_toolscore.providers.base import ProviderError
 
 _REPLY_SECONDS = 600
 _CONNECT_SECONDS = 10
@@ -63,7 +64,11 @@ class Endpoint:
     def _build(self) -> None:
         import httpx2
 
-        self._sdk = importlib.import_module(self._package)
+        try:
+            self._sdk = importlib.import_module(self._package)
+        except ImportError as error:
+            problem = f"cannot import the {self._package} package ({error}); install it again"
+            raise ProviderError(problem, fatal=True) from None
         self._client = getattr(self._sdk, self._class_name)(
             # Given no key, an SDK would look for other credentials and could spend on those.
             api_key=self._key or "none",

@@ -56,6 +56,9 @@ class Coordinator:
         self._concurrency = options.concurrency_for(study)
         self._queue: deque[int] = deque()
         self._running: dict[int, str] = {}
+        self._ahead: dict[int, str] = {}
+        """Cells whose servers are starting while they wait for a place among the running."""
+        self._most_ahead = options.ahead_for(study)
         self._gone: set[str] = set()
         self._present: set[str] = set()
         self._one_runner = any(server.command for server in shared_servers(study))
@@ -123,6 +126,9 @@ class Coordinator:
     def lose(self, runner: str) -> None:
         """Take back the cells of a runner that has ended. What they had reserved stays spent."""
         self._present.discard(runner)
+        for order in [order for order, by in reversed(self._ahead.items()) if by == runner]:
+            del self._ahead[order]
+            self._queue.appendleft(order)
         for order in sorted((o for o, by in self._running.items() if by == runner), reverse=True):
             del self._running[order]
             self.budget.release(str(order))
@@ -140,6 +146,7 @@ class Coordinator:
         for order in self._running:
             self.budget.release(str(order))
         self._running.clear()
+        self._ahead.clear()
 
     def progress(self) -> StudyProgress:
         decided = self.stopped is not None and self.stopped.kind == "decided"
@@ -161,11 +168,17 @@ class Coordinator:
         self._history.check_servers(servers)
 
     async def claim(self, runner: str) -> tuple[int, int] | None:
-        """Wait for a free place and a cell to fill it: its order, and the attempt's number."""
+        """Wait for a cell to set up: its order, and the attempt's number."""
         claim: asyncio.Future[tuple[int, int] | None] = asyncio.Future()
         self._claimants.append((runner, claim))
         self._advance()
         return await claim
+
+    async def begin(self, order: int) -> bool:
+        """Wait until a claimed cell has its place, or say that the study stopped first."""
+        while order in self._ahead:
+            await self._moved.wait()
+        return order in self._running
 
     async def reserve(self, order: int, usd: float) -> int:
         return await self.budget.reserve(str(order), usd)
@@ -174,7 +187,7 @@ class Coordinator:
         self.budget.settle(ticket, usd)
 
     async def finish(self, order: int, row: str, fatal: bool) -> None:
-        if self._running.pop(order, None) is None:
+        if self._running.pop(order, None) is None and self._ahead.pop(order, None) is None:
             return
         run = Run.model_validate_json(row)
         never_began = run.status == "budget_stopped" and not run.usage and run.cost_usd == 0
@@ -228,14 +241,21 @@ class Coordinator:
             self.stop(Stop("error", str(error)))
 
     def _advance(self) -> None:
+        if self.stopped:
+            self._ahead.clear()
+        while self._ahead and len(self._running) < self._concurrency:
+            order = next(iter(self._ahead))
+            self._running[order] = self._ahead.pop(order)
         for _ in range(len(self._claimants)):
             runner, claim = self._claimants.popleft()
             if claim.done():
                 continue
+            has_place = len(self._running) < self._concurrency
             if self.stopped or runner in self._gone:
                 claim.set_result(None)
-            elif self._queue and len(self._running) < self._concurrency:
-                self._running[order := self._queue.popleft()] = runner
+            elif self._queue and (has_place or len(self._ahead) < self._most_ahead):
+                order = self._queue.popleft()
+                (self._running if has_place else self._ahead)[order] = runner
                 claim.set_result((order, self._attempt(order)))
             else:
                 self._claimants.append((runner, claim))

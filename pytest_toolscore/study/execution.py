@@ -27,7 +27,7 @@ from pytest_toolscore.study.own.loop import OwnLoop
 from pytest_toolscore.study.plan import Cell
 from pytest_toolscore.study.recorder import LimitReached
 from pytest_toolscore.study.scene import Scene
-from pytest_toolscore.study.stage import Stage
+from pytest_toolscore.study.stage import Cue, Stage
 from pytest_toolscore.targets.servers import Servers
 
 _HOLDS_NO_TEXT = ("started_at", "duration_s", "usage", "cost_usd")
@@ -42,26 +42,27 @@ class Executor:
     providers: dict[str, Provider]
     redactor: Redactor
 
-    async def execute(self, cell: Cell, blank: Run, account: Account) -> tuple[Run, bool]:
+    async def execute(self, cell: Cell, blank: Run, account: Account, cue: Cue) -> tuple[Run, bool]:
         """Give the cell's graded and redacted row, and whether every other run would fail too."""
         if cell.arm.agent:
-            return await self.stage(cell, blank, partial(self._by_function, cell, account))
+            return await self.stage(cell, blank, partial(self._by_function, cell, account), cue)
         unspent = blank.replace(cost_usd=0.0)
-        return await self.stage(cell, unspent, partial(self._by_model, cell, account))
+        return await self.stage(cell, unspent, partial(self._by_model, cell, account), cue)
 
     async def stage(
-        self, cell: Cell, blank: Run, play: Callable[[Scene], Awaitable[None]]
+        self,
+        cell: Cell,
+        blank: Run,
+        play: Callable[[Scene], Awaitable[None]],
+        cue: Cue | None = None,
     ) -> tuple[Run, bool]:
         """Do what `execute` does, with `play` in the agent's part."""
         stage = Stage(self.servers, self.study.folder, self.redactor)
-        seen: dict[str, Any] = {
-            "started_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
-            "notes": [],
-        }
+        seen: dict[str, Any] = {"started_at": _now(), "notes": []}
         fatal = False
         try:
-            async with stage.set_up(cell.arm, cell.task.setup, cell.task.teardown) as toolbox:
-                seen["server"] = toolbox.info
+            async with stage.set_up(cell.arm, cell.task.setup, cell.task.teardown, cue) as toolbox:
+                seen.update(server=toolbox.info, started_at=_now())
                 try:
                     await play(Scene.of(self.study, cell, toolbox, stage.variables, seen))
                 except LimitReached as limit:
@@ -130,3 +131,7 @@ class Executor:
             await loop.play(FunctionAgent(cell.arm.agent, function, loop))
         finally:
             await account.settle(ticket, loop.cost_usd)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

@@ -16,6 +16,7 @@ from pytest_toolscore.study.plan import Shard, plan
 from pytest_toolscore.targets.servers import Servers
 
 DEFAULT_CONCURRENCY = 8
+_MOST_AHEAD = 16
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,18 @@ class RunOptions:
         if asked := self.concurrency or study.concurrency:
             return asked
         return 1 if shared_servers(study) else DEFAULT_CONCURRENCY
+
+    def ahead_for(self, study: Study) -> int:
+        """How many cells may start their servers while the runs in flight wait for a model.
+
+        None may if runs go one at a time or share a server, as the next server could disturb them,
+        or if commands surround the server, as a stop would leave their effects with no run.
+        """
+        waits = any(arm.agent or (arm.provider in PROVIDERS and is_paid(arm)) for arm in study.arms)
+        steps = (step for task in study.tasks for step in (*task.setup, *task.teardown))
+        if not waits or shared_servers(study) or any(step.command for step in steps):
+            return 0
+        return min(self.concurrency_for(study) // 2, _MOST_AHEAD)
 
     def max_usd(self, study: Study) -> float | None:
         """This shard's part of the budget, in proportion to its cells."""

@@ -48,16 +48,20 @@ def check_arm(study: Study, arm: Arm) -> None:
 
 
 def check_files(study: Study) -> None:
-    """Load the functions and vocabularies that the study names."""
-    names = [name for task in study.tasks for name in task.checks]
-    names += [name for arm in study.arms for name in (arm.agent, arm.guard.python) if name]
-    for name in dict.fromkeys(names):
+    """Load the study's functions and the vocabulary, so that no paid run waits for them."""
+    for name in function_names(study):
         try:
             load_function(name, study.folder)
         except ToolscoreError as error:
             raise ToolscoreError(f"{study.path}: {error}") from None
-    if study.vocabulary_paths:
-        assess(Run(task_id="", arm_id="", final_answer="Done."), vocabulary=study.vocabulary_paths)
+    assess(Run(task_id="", arm_id="", final_answer="Done."), vocabulary=study.vocabulary_paths)
+
+
+def function_names(study: Study) -> list[str]:
+    """The users' own code that the study runs in this process."""
+    names = [name for task in study.tasks for name in task.checks]
+    names += [name for arm in study.arms for name in (arm.agent, arm.guard.python) if name]
+    return list(dict.fromkeys(names))
 
 
 def check_price(study: Study, arm: Arm) -> Price | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 from pytest_toolscore.errors import ToolscoreError
@@ -12,6 +13,7 @@ from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.spec.study import Study
 from pytest_toolscore.study.execution import Executor
 from pytest_toolscore.study.identity import Identities
+from pytest_toolscore.study.loading import collector_paused, load_mcp, load_models
 from pytest_toolscore.study.plan import Cell
 from pytest_toolscore.study.preflight import check_arm, check_files, inspect_servers, provider_for
 from pytest_toolscore.targets.servers import Servers
@@ -22,6 +24,7 @@ class Desk(Protocol):
 
     async def ready(self, servers: dict[str, dict[str, Any]]) -> None: ...
     async def claim(self, runner: str) -> tuple[int, int] | None: ...
+    async def begin(self, order: int) -> bool: ...
     async def reserve(self, order: int, usd: float) -> int: ...
     async def settle(self, ticket: int, usd: float | None) -> None: ...
     async def finish(self, order: int, row: str, fatal: bool) -> None: ...
@@ -32,35 +35,37 @@ async def run_cells(study: Study, cells: list[Cell], desk: Desk, name: str = "ma
     """Run those of `cells` that `desk` hands out. A reason that none can run is reported to it."""
     try:
         async with contextlib.AsyncExitStack() as stack:
-            executor = await _prepare(study, {cell.arm.id for cell in cells}, desk, stack)
-            await _Runner(executor, Identities(study), desk).serve(cells, name)
+            runner = await _prepare(study, {cell.arm.id for cell in cells}, desk, stack)
+            await runner.serve(cells, name)
     except ToolscoreError as error:
         await desk.fail(str(error))
 
 
 async def _prepare(
     study: Study, wanted: set[str], desk: Desk, stack: contextlib.AsyncExitStack
-) -> Executor:
+) -> _Runner:
     arms = [arm for arm in study.arms if arm.id in wanted]
     redactor = Redactor()
     providers = {}
-    for arm in arms:
-        check_arm(study, arm)
-        if not arm.agent:
-            providers[arm.id] = provider_for(study, arm, redactor)
-            stack.push_async_callback(providers[arm.id].aclose)
-    check_files(study)
+    with collector_paused():
+        for arm in arms:
+            check_arm(study, arm)
+            if not arm.agent:
+                providers[arm.id] = provider_for(study, arm, redactor)
+                stack.push_async_callback(providers[arm.id].aclose)
+        check_files(study)
+        load_mcp()
+    warm = asyncio.create_task(load_models(providers.values()))
+    stack.callback(warm.cancel)
     servers = await stack.enter_async_context(Servers(study.folder, redactor))
     toolboxes = await inspect_servers(study, arms, servers, redactor)
-    for provider in providers.values():
-        await provider.warm_up()
     await desk.ready(
         {
             arm: {name: info.to_dict() for name, info in toolbox.info.items()}
             for arm, toolbox in toolboxes.items()
         }
     )
-    return Executor(study, servers, providers, redactor)
+    return _Runner(Executor(study, servers, providers, redactor), Identities(study), desk, warm)
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,8 @@ class _Runner:
     executor: Executor
     identities: Identities
     desk: Desk
+    warm: asyncio.Task[None]
+    """Loads the models' SDKs while the first servers start."""
 
     async def serve(self, cells: list[Cell], name: str) -> None:
         by_order = {cell.order: cell for cell in cells}
@@ -77,8 +84,16 @@ class _Runner:
 
     async def _run(self, cell: Cell, attempt: int) -> None:
         blank = self.identities.blank(cell, attempt)
-        run, fatal = await self.executor.execute(cell, blank, _Account(self.desk, cell.order))
+        account, cue = _Account(self.desk, cell.order), partial(self._cue, cell.order)
+        run, fatal = await self.executor.execute(cell, blank, account, cue)
         await self.desk.finish(cell.order, run.to_json(), fatal)
+
+    async def _cue(self, order: int) -> None:
+        # Loading slows this whole process, so no arm's clock may run before it ends.
+        await asyncio.shield(self.warm)
+        if not await self.desk.begin(order):
+            # The coordinator has taken the cell back, and will keep no row of it.
+            raise ToolscoreError("the study stopped before this run began")
 
 
 @dataclass(frozen=True)

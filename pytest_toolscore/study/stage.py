@@ -8,7 +8,7 @@ import os
 import shlex
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,9 @@ from pytest_toolscore.targets.toolbox import Toolbox
 
 _COMMAND_SECONDS = 300
 
+Cue = Callable[[], Awaitable[None]]
+"""Returns when a run whose servers are up may begin, and raises if it never may."""
+
 
 class Stage:
     """The surroundings of one run. Its own calls bypass guard, faults and limits."""
@@ -42,7 +45,11 @@ class Stage:
 
     @contextlib.asynccontextmanager
     async def set_up(
-        self, arm: Arm, setup: Sequence[Step] = (), teardown: Sequence[Step] = ()
+        self,
+        arm: Arm,
+        setup: Sequence[Step] = (),
+        teardown: Sequence[Step] = (),
+        cue: Cue | None = None,
     ) -> AsyncIterator[Toolbox]:
         """Commands run outside the servers' life, and tool calls within it."""
         async with contextlib.AsyncExitStack() as stack:
@@ -54,6 +61,8 @@ class Stage:
                     await self._step(step, None)
             opening = self._servers.open(arm.named_servers, self.variables)
             toolbox = await stack.enter_async_context(opening)
+            if cue:
+                await cue()
             stack.push_async_callback(self._tear_down, [s for s in teardown if s.tool], toolbox)
             for step in setup:
                 if step.tool:

@@ -1,0 +1,42 @@
+"""Loading what the runs need. In a short study this takes longer than the runs do."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+
+from pytest_toolscore.providers.base import Provider
+
+
+def load_mcp() -> None:
+    """This goes before `load_models`: two threads must not import the packages that both use."""
+    import_module("pytest_toolscore.targets.connection")
+
+
+async def load_models(providers: Iterable[Provider]) -> None:
+    """Load each SDK in a thread, which leaves the event loop free to start servers."""
+    with collector_paused():
+        for provider in providers:
+            await provider.warm_up()
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """Keep the garbage collector from scanning the SDKs again and again while they load.
+
+    They define thousands of classes and no garbage, and the scans took a third of the time.
+    """
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():
+            # This moves it all to the oldest generation, without a scan for each generation.
+            gc.freeze()
+            gc.unfreeze()
+        gc.enable()
