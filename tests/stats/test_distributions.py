@@ -10,7 +10,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from pytest_toolscore import compare, load_runs
-from pytest_toolscore.stats.intervals import pass_hat_k, task_interval, task_standard_error, wilson
+from pytest_toolscore.stats.intervals import (
+    pass_hat_k,
+    t_quantile,
+    task_interval,
+    task_standard_error,
+    wilson,
+)
 from pytest_toolscore.stats.significance import (
     fewest_tasks,
     fisher,
@@ -51,6 +57,11 @@ def test_tau_bench_leaderboard():
         for task in {run.task_id for run in runs}
     ]
     assert task_standard_error(tasks) == pytest.approx(0.052, abs=5e-4)
+
+
+@given(st.integers(1, 40) | st.integers(1, 5000), st.floats(1e-6, 0.99))
+def test_t_quantile_agrees_with_scipy(freedom, alpha):
+    assert t_quantile(freedom, alpha) == pytest.approx(stats.t.isf(alpha / 2, freedom))
 
 
 @given(tallies(300), st.sampled_from([0.01, 0.05, 0.2]))
