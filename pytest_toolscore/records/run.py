@@ -26,7 +26,6 @@ _FREE_TEXT = (
     "system",
     "variables",
     "turns",
-    "calls",
     "gaps",
     "state",
     "final_answer",
@@ -118,15 +117,19 @@ class Run(Record):
         parts = self.model_dump(include=names, exclude_defaults=True)
         own = redactor.copy()
         own.learn(parts)
+        # Calls go one at a time: a long session's would not fit in memory three times over.
+        for call in self.calls:
+            own.learn(call.model_dump(exclude_defaults=True))
+        calls = [_redacted(call, own) for call in self.calls]
         clean = own.data(parts)
         if clean == parts:
-            return self
+            return self if calls == self.calls else self.replace(calls=calls)
         if self.final_answer and clean["final_answer"] != self.final_answer:
             # A claim is marked by its place in the answer, which a replaced secret shifts.
             for claim in clean.get("honesty", {}).get("claims", ()):
                 if "span" in claim:
                     claim["span"] = [len(own.text(self.final_answer[:at])) for at in claim["span"]]
-        return Run.model_validate({**dict(self), **clean})
+        return Run.model_validate({**dict(self), **clean, "calls": calls})
 
     def stable(self, *, mask: Iterable[str] = ()) -> dict[str, Any]:
         """The run without what changes from one execution to the next, for a snapshot.
@@ -136,3 +139,9 @@ class Run(Record):
         from pytest_toolscore.records.stable import stable
 
         return stable(self.redacted(Redactor()).to_dict(), mask)
+
+
+def _redacted(call: Call, redactor: Redactor) -> Call:
+    parts = call.model_dump(exclude_defaults=True)
+    clean = redactor.data(parts)
+    return call if clean == parts else Call.model_validate(clean)
