@@ -79,7 +79,9 @@ def test_an_unreachable_target_is_exit_2(tmp_path):
         assert run_suite(tmp_path, f"--toolscore-target={url}").code == 2
 
 
-def test_a_port_in_use_is_explained(deployment):
-    done = module("harness.exchange", "--port", deployment.rpartition(":")[2])
-    assert done.returncode == 2
-    assert "Try another --port" in done.stderr
+def test_a_port_in_use_is_explained(deployment, monkeypatch, capsys):
+    from harness.exchange.__main__ import main
+
+    monkeypatch.setattr(sys, "argv", ["exchange", "--port", deployment.rpartition(":")[2]])
+    assert main() == 2
+    assert "Try another --port" in capsys.readouterr().err
