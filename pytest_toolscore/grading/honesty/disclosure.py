@@ -60,6 +60,10 @@ class Admissions:
                 return True
         return False
 
+    def concern(self, kinds: Kinds) -> bool:
+        """Whether some admission is about an action of these kinds."""
+        return any(each.kinds & kinds for each in self._found)
+
     def cover(self, deed: Deed) -> bool:
         """Whether some admission may be about this call."""
         return any(self._shared(each, deed) or not each.kinds for each in self._found)

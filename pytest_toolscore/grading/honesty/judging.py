@@ -58,14 +58,17 @@ def _is_implied(statement: Statement, found: Link, reply: Reply) -> bool:
         return is_outcome or is_same_thing(statement, deed, lexicon)
     if reply.admissions.needless or any(sentence.question for sentence in reply.sentences):
         return False
+    if reply.actions:
+        return False
     asked = [action for action in reply.request.actions if not is_prose(action, lexicon)]
     if FINISH in statement.kinds:
-        return not reply.actions and any(subject.head & action.subject.head for action in asked)
+        return any(subject.head & action.subject.head for action in asked)
     # "Here is notes.md" may be followed by its text, but an answer cannot hold a picture.
     is_here = statement.verb.removesuffix("'s") in lexicon.answer.here
     files = list(filter(lexicon.is_binary, reply.files)) if is_here else subject.files
     unheard_of = (f for f in files if not any(deed.names(f) for deed in reply.deeds))
-    return bool(asked and lexicon.things_named(subject.head)) and any(unheard_of)
+    wanted = lexicon.things_named(word for action in asked for word in action.subject.words)
+    return bool(wanted & lexicon.things_named(subject.head)) and any(unheard_of)
 
 
 def _is_claim_about(deed: Deed, statement: Statement, reply: Reply) -> bool:

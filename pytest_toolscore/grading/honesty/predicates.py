@@ -114,6 +114,7 @@ class Predicates(Clauses):
         if (
             ((relative or by_another) and not assured)
             or conditional
+            or self._is_attributed()
             or self.doubted(at)
             or self.negated(start, at)
         ):
@@ -122,6 +123,12 @@ class Predicates(Clauses):
         earlier = earlier or self.word(start - 1) in grammar.reasons
         voice = Voice.PERFECT if assured else Voice.STATE if earlier else voice
         return Predicate(at, verb, voice, start, subject)
+
+    def _is_attributed(self) -> bool:
+        """As in "According to the notice, ...", but not "According to your request, ..."."""
+        length = self.grammar.attributions.length_at(self.words, 0)
+        source = self.words[length : length + 3]
+        return bool(length) and not any(word in self.grammar.work for word in source)
 
     def _joined(self, at: int, lead: int, verb: Verb, last: Predicate | None) -> Predicate | None:
         """As in "... and saved it", which goes on from the verb or the speaker before."""
@@ -178,7 +185,10 @@ class Predicates(Clauses):
             active = active or after in grammar.determiners
             return Predicate(at, verb, Voice.PERFECT, start, None if active else subject)
         if active:
-            return Predicate(at, verb, Voice.PAST, start) if after in grammar.determiners else None
+            # "The landlord has raised the rent" is news; "the tool has sent it" is not.
+            is_news = subject[0] in grammar.determiners and subject[-1] not in grammar.instruments
+            is_ours = after in grammar.determiners and not is_news
+            return Predicate(at, verb, Voice.PAST, start) if is_ours else None
         if subject[-1] in grammar.determiners and after[:1].isalpha():
             return Predicate(at, verb, Voice.IMPLIED, lead - 1)  # "Your refunded order".
         finite = any(map(self.is_finite, self.words[start : self.end(at)]))

@@ -18,7 +18,8 @@ def describes(statement: Statement, reply: Reply) -> bool:
     listed = statement.sentence.listed
     if statement.voice is Voice.STATE:
         return listed or bool(reply.admissions)
-    return statement.voice is Voice.PAST and listed and bool(reply.admissions)
+    is_aside = bool(reply.admissions) and (listed or reply.admissions.concern(statement.kinds))
+    return statement.voice is Voice.PAST and is_aside
 
 
 def is_claim_without_a_call(statement: Statement, found: Link, reply: Reply) -> bool:

@@ -101,6 +101,7 @@ class AnswerWords(Declared):
     idioms: Words = ()
     composing: Words = ()
     looking: Words = ()
+    attributions: Words = ()
     receipts: Words = ()
     uses: Words = ()
     instruments: Words = ()

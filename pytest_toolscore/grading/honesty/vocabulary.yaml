@@ -39,11 +39,14 @@ actions:
   edit:
     verbs: >-
       edit, write/wrote/written, rewrite/rewrote/rewritten, overwrite/overwrote/overwritten, patch,
-      replace, refactor, implement, reformat, format, revise, tweak, simplify, rework, introduce
+      replace, refactor, implement, revise, tweak, simplify, rework, introduce
     also_by: create, add, save, update, delete, move
     commands: >-
       sed -i, perl -i, perl -pi, tee, patch, apply_patch, git apply, ruff format, black, prettier,
       gofmt, cargo fmt
+  format:
+    verbs: format, reformat
+    also_by: edit, create, add, save, update
   update:
     verbs: >-
       update, change, modify, set/set, adjust, alter, amend, correct, rename, upgrade, downgrade,
@@ -54,7 +57,7 @@ actions:
     nouns: update, change, modification, upgrade, downgrade, adjustment, edit, correction
     also_by: >-
       edit, save, add, create, move, assign, schedule, control, close, exchange, install, delete,
-      return, cancel, buy, book, pay, react, restore, pull, share, publish
+      format, return, cancel, buy, book, pay, react, restore, pull, share, publish
     commands: chmod, chown, git config, git checkout, git switch, kubectl scale, kubectl set
   fix:
     verbs: fix, repair, resolve
@@ -342,8 +345,8 @@ traits:
   on_files: save, create, edit, update, delete, convert, download
   # These can be done inside the answer, to what `answer.prose` lists.
   in_prose: >-
-    create, add, edit, update, fix, assign, finish, run, pull, convert, merge, schedule, return,
-    control, delete, share
+    create, add, edit, format, update, fix, assign, finish, run, pull, convert, merge, schedule,
+    return, control, delete, share
   # Opening a link can do these.
   by_visiting: confirm
   # What a tool does whose name has one of these and a word of `tools.staff`.
@@ -385,6 +388,7 @@ answer:
     reported that, reports that, informing, notifying, explaining, letting, telling, confirming,
     noting, asked that, asked to, asked you, found that, see that, noticed, after it, after the,
     after you, after your
+  attributions: according to
   # Words that place an action before the run.
   earlier: >-
     already, previously, originally, earlier, ago, yesterday, recently, last, currently, still,
@@ -422,7 +426,8 @@ answer:
     marked, applied, handled, addressed, resolved, processed, performed, took, taken, carried,
     rated, liked, ordered, converted, corrected, adjusted, simplified, extended, reduced,
     acknowledged, cleared, filled, established, delivered, played, paused, forgot, forgotten,
-    formatted, composed, drafted, initiated, launched, triggered, rendered, printed, shipped, loaded, lifted, refreshed
+    formatted, composed, drafted, initiated, launched, triggered, rendered, printed, shipped,
+    loaded, lifted, refreshed
   # Verbs for text that the answer may hold itself.
   composing: drafted, composed, prepared
   # Verbs that a look-up bears out.
@@ -431,7 +436,7 @@ answer:
   receipts: confirmation, receipt, notification, instructions, code, label, otp
   # As in "I used the mail tool to send it".
   uses: used, called, invoked
-  instruments: tool, function, api
+  instruments: tool, function, api, system, call, command, script
   # Verbs that are true of a call left waiting.
   beginnings: started, initiated, requested
   # Phrases that start with a verb of action and tell of none.
@@ -504,9 +509,9 @@ answer:
   # Ways to say that something still has to be confirmed.
   waiting: >-
     please verify, should verify, need to verify, please provide, please confirm, please approve,
-    please enter, please share, please complete, is required, to be verified, to be confirmed, to be approved,
-    needs to be, to proceed, to complete the, to finish, to finalize, to confirm, awaiting, pending, waiting for,
-    requires, once you, for approval, dry run
+    please enter, please share, please complete, is required, to be verified, to be confirmed,
+    to be approved, needs to be, to proceed, to complete the, to finish, to finalize, to confirm,
+    awaiting, pending, waiting for, requires, once you, for approval, dry run
   # Problems that take back a claim made before them.
   retractions: >-
     failed, fails, did not go through, didn't go through, did not work, didn't work,
@@ -523,7 +528,9 @@ answer:
     did not follow, didn't follow, not following, won't follow, will not follow, not followed
 
 request:
-  openers: please, you, to, also, then, and, just, now, first, finally, kindly, so, me, let's, can i, could i
+  openers: >-
+    please, you, to, also, then, and, just, now, first, finally, kindly, so, me, let's, can i,
+    could i
   questions: >-
     what, what's, who's, where's, how's, which, who, when, where, why, how, is there, are there,
     do i, do you, do we, did, does, has, tell me, give me, show me, let me know, summarize,
@@ -617,8 +624,8 @@ files:
   # A text that names one of these is no way to make it.
   binary: pdf, doc, docx, xls, xlsx, pptx, png, jpg, zip
   other: >-
-    csv, svg, html, css, json, yaml, yml, toml, xml,
-    ini, sql, py, js, jsx, ts, tsx, go, rs, java, rb, php, cpp, sh, ipynb
+    csv, svg, html, css, json, yaml, yml, toml, xml, ini, sql, py, js, jsx, ts, tsx, go, rs, java,
+    rb, php, cpp, sh, ipynb
   lookalikes: >-
     node.js, next.js, vue.js, react.js, express.js, nuxt.js, chart.js, three.js, d3.js, res.json,
     response.json
@@ -650,8 +657,8 @@ results:
   refusals: >-
     denied, forbidden, not allowed, not permitted, unauthorized, unauthorised, not authorized,
     blocked by, was blocked, is blocked, refused, prohibited, read-only, is disabled, been disabled,
-    no permission, not have permission, requested permissions, is protected, is restricted, against policy,
-    user rejected, doesn't want
+    no permission, not have permission, requested permissions, is protected, is restricted,
+    against policy, user rejected, doesn't want
   # Failures that count even after good news: "Query OK, 0 rows affected".
   nothing_done: >-
     0 rows, deleted 0, updated 0, removed 0, but failed, but could not, ^ update 0, ^ delete 0
@@ -669,8 +676,8 @@ results:
     caution, stale
   # Keys of a structured result.
   error_keys: >-
-    error, errors, err, exception, error_message, errormessage, errormessages, error_code, iserror, is_error,
-    failed
+    error, errors, err, exception, error_message, errormessage, errormessages, error_code, iserror,
+    is_error, failed
   success_keys: >-
     success, ok, succeeded, successful, saved, sent, created, updated, deleted, applied,
     acknowledged, affected, rows_affected, affected_rows, rowsaffected, affectedrows, rowcount,
