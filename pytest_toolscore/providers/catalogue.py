@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 import genai_prices
-from genai_prices.types import ModelInfo, TieredPrices
+from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
 from pytest_toolscore.files.text import show
 from pytest_toolscore.providers.prices import UnknownPrice, caches_for_an_hour
@@ -39,25 +40,41 @@ class CataloguePrice:
         )
 
     def cost(self, usage: Usage) -> float:
-        return self._cost(usage, datetime.now(UTC))
+        return _cost(self._rates(datetime.now(UTC)), usage)
 
     def worst_case(self, input_tokens: int, output_tokens: int) -> float:
         now = datetime.now(UTC)
         # Some prices change with the date or the hour, and may do so while a request is out.
-        times = [now, now + _LONGEST_REQUEST] if isinstance(self.model.prices, list) else [now]
+        possible = {self._rates(now), self._rates(now + _LONGEST_REQUEST)}
         fresh = Usage(input_tokens=input_tokens, output_tokens=output_tokens)
         written = Usage(cache_write_tokens=input_tokens, output_tokens=output_tokens)
-        return max(self._cost(usage, time) for usage in (fresh, written) for time in times)
+        return max(_cost(rates, usage) for usage in (fresh, written) for rates in possible)
 
-    def _cost(self, usage: Usage, time: datetime) -> float:
-        counts = genai_prices.Usage(
-            input_tokens=usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens,
-            output_tokens=usage.output_tokens,
-            cache_read_tokens=usage.cache_read_tokens,
-            cache_write_tokens=usage.cache_write_tokens,
-            cache_write_1h_tokens=usage.cache_write_tokens if self.hourly_cache else 0,
-        )
-        return float(self.model.get_prices(time, self.context).calc_price(counts)["total_price"])
+    def _rates(self, time: datetime) -> _Rates:
+        prices = self.model.get_prices(time, self.context)
+        return _Rates(prices, repr(vars(prices)), self.hourly_cache)
+
+
+@dataclass(frozen=True)
+class _Rates:
+    """The prices of one moment, made hashable by their `text`."""
+
+    prices: ModelPrice = field(compare=False)
+    text: str
+    hourly_cache: bool
+
+
+@lru_cache(maxsize=4096)
+def _cost(rates: _Rates, usage: Usage) -> float:
+    """Repetitions send requests of the same sizes, and the library checks its data at each call."""
+    counts = genai_prices.Usage(
+        input_tokens=usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=usage.cache_read_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+        cache_write_1h_tokens=usage.cache_write_tokens if rates.hourly_cache else 0,
+    )
+    return float(rates.prices.calc_price(counts)["total_price"])
 
 
 def look_up(settings: ModelSettings, url: str) -> CataloguePrice:
