@@ -11,8 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, Self
 
+from pydantic_core import from_json
+
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files import limits
+from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.files.text import cannot, encoding_of
 
 _BLOCK = 1 << 16
@@ -25,26 +28,16 @@ def read_jsonl(path: Path, *, torn_end: bool = False) -> Iterator[tuple[int, Any
     """
     try:
         with path.open("rb") as file:
-            yield from parse_jsonl(file, str(path), torn_end=torn_end)
+            encoding = encoding_of(file.peek(4)[:4])
+            errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
+            with io.TextIOWrapper(file, encoding=encoding, errors=errors) as text:
+                yield from parse_jsonl(text, str(path), torn_end=torn_end)
     except OSError as error:
         raise cannot("read", path, error) from None
 
 
-def parse_jsonl(
-    stream: io.BufferedReader, source: str, *, torn_end: bool = False
-) -> Iterator[tuple[int, Any]]:
-    """Do what `read_jsonl` does, for a stream that is already open."""
-    encoding = encoding_of(stream.peek(4)[:4])
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
-    text = io.TextIOWrapper(stream, encoding=encoding, errors=errors)
-    try:
-        yield from _values(text, source, torn_end)
-    finally:
-        with contextlib.suppress(ValueError):
-            text.detach()
-
-
-def _values(text: IO[str], source: str, torn_end: bool) -> Iterator[tuple[int, Any]]:
+def parse_jsonl(text: IO[str], source: str, *, torn_end: bool = False) -> Iterator[tuple[int, Any]]:
+    """Do what `read_jsonl` does, for text that is already open."""
     seen = False
     for number, line in enumerate(iter(lambda: text.readline(limits.LINE_BYTES + 1), ""), 1):
         if len(line) > limits.LINE_BYTES:
@@ -56,15 +49,26 @@ def _values(text: IO[str], source: str, torn_end: bool) -> Iterator[tuple[int, A
         if not content:
             continue
         try:
-            if not content.isascii():
-                content.encode()
-            value = json.loads(content)
+            value = _parsed(content)
         except (ValueError, RecursionError) as error:
             if torn_end and not line.endswith("\n") and (seen or content.startswith("{")):
                 return
             raise ToolscoreError(f"{source}:{number}: {_problem(error)}") from None
         seen = True
         yield number, value
+
+
+def _parsed(content: str) -> Any:
+    data = content.encode()
+    try:
+        # This parser is quicker, and has a limit of its own that is within `LINE_NESTING`.
+        return from_json(data)
+    except ValueError:
+        # Python's also takes half of a surrogate pair, and says better what is wrong.
+        value = json.loads(content)
+    if too_deep(value, limits.LINE_NESTING):
+        raise RecursionError
+    return value
 
 
 def _problem(error: Exception) -> str:
@@ -75,7 +79,9 @@ def _problem(error: Exception) -> str:
             f"not valid JSON ({error.msg}, column {error.colno}); "
             "each line must hold one whole value, so repair or delete this one"
         )
-    return "nested too deeply or holds too long a number; repair or delete this line"
+    if isinstance(error, RecursionError):
+        return f"nested deeper than {limits.LINE_NESTING} levels; repair or delete this line"
+    return "holds too long a number; repair or delete this line"
 
 
 class AppendLog:
@@ -94,6 +100,9 @@ class AppendLog:
         try:
             self._lock()
             self._mend()
+        except OSError as error:
+            self.close()
+            raise cannot("write", path, error) from None
         except BaseException:
             self.close()
             raise
@@ -140,8 +149,8 @@ class AppendLog:
         if encoding_of(os.pread(self._fd, 4, 0)) != "utf-8-sig":
             raise ToolscoreError(f"{self.path}: cannot add to a UTF-16 file; save it as UTF-8")
         start, tail = os.fstat(self._fd).st_size, b""
-        while start and b"\n" not in tail[:_BLOCK]:
-            size = min(_BLOCK, start)
+        while start and b"\n" not in tail:
+            size = min(max(_BLOCK, len(tail)), start)
             start -= size
             tail = os.pread(self._fd, size, start) + tail
         last = tail.rpartition(b"\n")[2]

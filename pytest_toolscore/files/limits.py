@@ -3,13 +3,16 @@
 MIB = 1024 * 1024
 
 DOCUMENT_BYTES = 16 * MIB
-"""A study, protocol, contract, fault or task file."""
+"""A study, protocol, contract, fault or task file, also with its aliases expanded."""
 
 DOCUMENT_VALUES = 1_000_000
 """Values in one YAML document, counting each alias as all that it stands for."""
 
 NESTING = 64
 """Lists and mappings inside one another."""
+
+LINE_NESTING = 200
+"""The same in a line of JSONL, where a row wraps values that may use all of `NESTING`."""
 
 LINE_BYTES = 128 * MIB
 """One line of a JSONL file, such as a run row."""
@@ -25,3 +28,6 @@ PLAN_CELLS = 1_000_000
 
 REGEX_SECONDS = 1.0
 """One search with a user's pattern."""
+
+REGEX_SIZE = 100_000
+"""The characters of a user's pattern, counting `a{3}` as `aaa`."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def read_table(path: Path, required: Collection[str]) -> list[tuple[int, dict[st
     """
     lines = read_text(path).split("\n")
     start, separator, header = _find_header(path, lines, required)
-    if repeated := [name for name in header if name and header.count(name) > 1]:
+    if repeated := [name for name, times in Counter(header).items() if name and times > 1]:
         raise ToolscoreError(
             f"{path}:{start + 1}: two columns are named {show(repeated[0])}; keep one"
         )

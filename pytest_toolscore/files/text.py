@@ -6,6 +6,7 @@ import codecs
 import difflib
 import json
 import re
+import string
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_TOKEN_END = re.compile(r"[\w.+/=~-]+\Z", re.ASCII)
+_TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_.+/=~-"
 
 
 def encoding_of(head: bytes) -> str:
@@ -53,6 +54,8 @@ def read_text(path: Path, *, limit: int = limits.DOCUMENT_BYTES) -> str:
             raw = file.read(limit + 1)
     except OSError as error:
         raise cannot("read", path, error) from None
+    except ValueError:
+        raise ToolscoreError(f"{show(str(path))} cannot be a file's name; correct it") from None
     if len(raw) > limit:
         raise ToolscoreError(
             f"{path}: larger than the limit of {limit // limits.MIB} MiB; split it"
@@ -77,7 +80,7 @@ def clip(text: str, width: int = 200) -> str:
     """Shorten text. It never cuts inside a token, as half a secret would escape redaction."""
     if len(text) <= width:
         return text
-    return _TOKEN_END.sub("", text[:width]) + "…"
+    return text[:width].rstrip(_TOKEN_CHARACTERS) + "…"
 
 
 def show(value: Any, width: int = 200) -> str:

@@ -18,12 +18,14 @@ import yaml
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files import limits
+from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.files.redaction import up_to_a_secret
 from pytest_toolscore.files.text import read_text, show
 
 Place = tuple[str | int, ...]
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_TOO_DEEP = f"nested deeper than {limits.NESTING} levels; flatten it"
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _PLAIN_FLOAT = re.compile(r"-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9])|-?[0-9](\.[0-9]+)?[eE][-+]?[0-9]+")
@@ -71,7 +73,7 @@ def parse_yaml(text: str, source: str) -> Document:
     except yaml.MarkedYAMLError as error:
         try:
             # JSON allows a few things that YAML refuses, such as surrogate pairs.
-            return Document(source, json.loads(text))
+            return json_document(source, json.loads(text))
         except (ValueError, RecursionError):
             raise _syntax_error(source, text, error) from None
     except (yaml.YAMLError, UnicodeError) as error:
@@ -79,6 +81,13 @@ def parse_yaml(text: str, source: str) -> Document:
         raise ToolscoreError(
             f"{source}:{line}: holds a control character that YAML does not allow; remove it"
         ) from None
+
+
+def json_document(source: str, data: Any) -> Document:
+    """Hold data that was read as JSON to the limit that the YAML reader applies as it goes."""
+    if too_deep(data):
+        raise ToolscoreError(f"{source}: {_TOO_DEEP}")
+    return Document(source, data)
 
 
 def _syntax_error(source: str, text: str, error: yaml.MarkedYAMLError) -> ToolscoreError:
@@ -116,8 +125,9 @@ class _Builder:
         self.lines: dict[Place, int] = {}
         self._source = source
         self._events = events
-        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._anchors: dict[str, tuple[Any, int, int, int]] = {}
         self._values = 0
+        self._characters = 0
         self._deepest = 0
 
     def document(self) -> Any:
@@ -138,22 +148,25 @@ class _Builder:
                 raise self._error(
                     event, f"*{event.anchor} names no earlier &anchor; quote it if it is text"
                 )
-            value, size, depth = self._anchors[event.anchor]
+            value, size, characters, depth = self._anchors[event.anchor]
+            self._characters += characters
             self._count(event, size, len(place) + depth)
             return value
-        before, outer = self._values, self._deepest
+        values, characters, outer = self._values, self._characters, self._deepest
         self._deepest = 0
         self._count(event, 1, len(place))
         if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
             raise self._error(event, f"the tag {show(event.tag)} is not supported; quote the value")
         if isinstance(event, yaml.ScalarEvent):
+            self._characters += len(event.value)
             value = event.value if event.style or event.tag else scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, (*place, n)) for n, item in enumerate(self._children())]
         else:
             value = self._mapping(place)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before, self._deepest - len(place)
+            size = self._values - values, self._characters - characters
+            self._anchors[event.anchor] = value, *size, self._deepest - len(place)
         self._deepest = max(outer, self._deepest)
         return value
 
@@ -170,14 +183,15 @@ class _Builder:
                     f"the key {show(key.value)} is already on line {self.lines[inner]}; keep one",
                 )
             self.lines[inner] = _line(key)
+            self._characters += len(key.value)
             value = self._value(next(self._events), inner)
             if key.value != "<<" or key.style:
                 own[key.value] = value
                 continue
-            for other in value if isinstance(value, list) else [value]:
+            for other in reversed(value) if isinstance(value, list) else [value]:
                 if not isinstance(other, dict):
                     raise self._error(key, "<< merges mappings only; give it an alias of one")
-                merged = {**other, **merged}
+                merged.update(other)
         return {**merged, **own}
 
     def _children(self) -> Iterator[Any]:
@@ -188,11 +202,12 @@ class _Builder:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > limits.NESTING:
-            raise self._error(event, f"nested deeper than {limits.NESTING} levels; flatten it")
-        if self._values > limits.DOCUMENT_VALUES:
+            raise self._error(event, _TOO_DEEP)
+        if self._values > limits.DOCUMENT_VALUES or self._characters > limits.DOCUMENT_BYTES:
             raise self._error(
                 event,
-                f"more than {limits.DOCUMENT_VALUES:,} values once aliases are expanded; "
+                f"more than {limits.DOCUMENT_VALUES:,} values or "
+                f"{limits.DOCUMENT_BYTES // limits.MIB} MiB once aliases are expanded; "
                 "use fewer aliases, or split the file",
             )
 

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from pytest_toolscore.files.expressions import search
 from pytest_toolscore.files.redaction import REDACTED
 from pytest_toolscore.files.text import show
 from pytest_toolscore.records import Call
 from pytest_toolscore.records.evidence import CUT_MARK
 from pytest_toolscore.spec.contract import CallPattern
-from pytest_toolscore.spec.patterns import as_number, is_matcher, search, type_name
+from pytest_toolscore.spec.patterns import as_number, is_matcher, type_name
 
 _RELATIVE_TOLERANCE = 1e-6
 _TYPES: dict[str, type | tuple[type, ...]] = {

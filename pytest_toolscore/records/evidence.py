@@ -119,10 +119,10 @@ class Tool(Record):
     server: str | None = None
 
 
-def bounded(result: str) -> str:
+def bounded(result: str, width: int = limits.RESULT_CHARS) -> str:
     """Cut a result that is past the limit, saying so and giving the hash of the whole."""
-    if len(result) <= limits.RESULT_CHARS:
+    if len(result) <= width:
         return result
     digest = hashlib.sha256(result.encode(errors="replace")).hexdigest()
-    head = result[: limits.RESULT_CHARS - 300] + clip(result[limits.RESULT_CHARS - 300 :], 100)
+    head = result[: width - 300] + clip(result[width - 300 :], 100)
     return f"{head}{CUT_MARK}{len(result)} characters in all, sha256 {digest}]"

@@ -14,6 +14,7 @@ from pytest_toolscore.files.validation import AnyCase, Text
 from pytest_toolscore.records.evidence import Call, Record, ServerInfo, StateRead, Turn, Usage
 from pytest_toolscore.records.feedback import ModelDecision, Review
 from pytest_toolscore.records.grades import Check, Finding, Honesty, Judgement, Outcome
+from pytest_toolscore.records.shrinking import within_limit
 
 FORMAT = 1
 
@@ -105,11 +106,12 @@ class Run(Record):
 
     def to_json(self) -> str:
         try:
-            return self.model_dump_json()
+            text = self.model_dump_json()
         except PydanticSerializationError:
             # Text from a server may hold half of a surrogate pair, which UTF-8 cannot carry.
             text = json.dumps(self.model_dump(), ensure_ascii=False, default=str)
-            return text.encode(errors="replace").decode()
+            text = text.encode(errors="replace").decode()
+        return within_limit(text)
 
     def redacted(self, redactor: Redactor) -> Run:
         """Copy the run without the secrets that `redactor` knows or the run itself shows."""

@@ -7,6 +7,9 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.expressions import masked, problem_with, regex_in
+
 _VOLATILE = {
     "format",
     "attempt",
@@ -80,9 +83,10 @@ class Normaliser:
 
     def __init__(self, mask: Iterable[str] = (), names: dict[str, str] | None = None) -> None:
         entries = [mask] if isinstance(mask, str) else list(mask)
-        patterns = [e for e in entries if len(e) > 2 and e[0] == e[-1] == "/"]
-        self._keys = set(entries) - set(patterns)
-        self._patterns = [re.compile(pattern[1:-1]) for pattern in patterns]
+        self._keys = {entry for entry in entries if not regex_in(entry)}
+        self._patterns = list(filter(None, map(regex_in, entries)))
+        if problem := next(filter(None, map(problem_with, self._patterns)), None):
+            raise ToolscoreError(f"a pattern in mask {problem}")
         # A masked key is also masked where its JSON stands inside a result's text.
         self._in_text = [
             re.compile(rf'("{re.escape(key)}"\s*:\s*)("(?:[^"\\]|\\.)*"|[\w.+-]+)')
@@ -106,8 +110,8 @@ class Normaliser:
             text = text.replace(value, name)
         for pattern in self._in_text:
             text = pattern.sub(rf'\1"{_MASKED}"', text)
-        for pattern in self._patterns:
-            text = pattern.sub(_MASKED, text)
+        for own in self._patterns:
+            text = masked(own, _MASKED, text)
         return _KINDS.sub(self._numbered, text)
 
     def _numbered(self, found: re.Match[str]) -> str:

@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, field_validator, model_validator
 
+from pytest_toolscore.files.expressions import problem_with, regex_in
 from pytest_toolscore.files.redaction import Redactor
-from pytest_toolscore.files.text import show
 from pytest_toolscore.files.validation import AnyCase, Declared, InvalidValue, Many, Text
 
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -115,12 +115,6 @@ class ModelSettings(Declared):
     @classmethod
     def _patterns_compile(cls, mask: tuple[str, ...]) -> tuple[str, ...]:
         for position, entry in enumerate(mask):
-            if len(entry) > 2 and entry[0] == entry[-1] == "/":
-                try:
-                    re.compile(entry[1:-1])
-                except (re.error, OverflowError, RecursionError) as error:
-                    raise InvalidValue(
-                        f"is {show(entry)}, not a regular expression ({error}); correct it",
-                        position,
-                    ) from None
+            if (pattern := regex_in(entry)) and (problem := problem_with(pattern)):
+                raise InvalidValue(problem, position)
         return mask

@@ -1,12 +1,10 @@
-"""Users' regular expressions and matchers: checked when read, and bounded when run."""
+"""Users' regular expressions and matchers: checked when they are read."""
 
 from __future__ import annotations
 
 from typing import Any
 
-import regex
-
-from pytest_toolscore.files import limits
+from pytest_toolscore.files.expressions import problem_with, regex_in
 from pytest_toolscore.files.text import show, suggest
 from pytest_toolscore.files.validation import InvalidValue
 from pytest_toolscore.files.yaml_reader import NumberText
@@ -23,16 +21,6 @@ TYPE_ALIASES = {
     "none": "null",
 }
 _DATA_KEYS = {"$ref", "$schema", "$id", "$defs"}
-
-
-def search(pattern: str, text: str) -> bool:
-    """Search, raising `TimeoutError` if the pattern takes too long."""
-    return regex.search(pattern, text, timeout=limits.REGEX_SECONDS) is not None
-
-
-def regex_in(text: str) -> str | None:
-    """The pattern in `/pattern/`, or `None` for any other text."""
-    return text[1:-1] if len(text) > 2 and text[0] == text[-1] == "/" else None
 
 
 def checked_text_or_regex(text: str) -> str:
@@ -106,11 +94,5 @@ def _check_operand(
 
 
 def _check_regex(pattern: str, place: tuple[str | int, ...]) -> None:
-    try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError) as error:
-        raise InvalidValue(
-            f"is {show(pattern, 80)}, which is not a regular expression ({error}); "
-            "put a backslash before characters meant as themselves",
-            *place,
-        ) from None
+    if problem := problem_with(pattern):
+        raise InvalidValue(problem, *place)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import difflib
+import io
 import json
 from collections.abc import Iterator
 from functools import cache
@@ -13,11 +14,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WrapValidator
 
 from pytest_toolscore.errors import ToolscoreError
-from pytest_toolscore.files.jsonl import read_jsonl
+from pytest_toolscore.files.jsonl import parse_jsonl
 from pytest_toolscore.files.table import read_table
-from pytest_toolscore.files.text import show, suggest
+from pytest_toolscore.files.text import read_text, show, suggest
 from pytest_toolscore.files.validation import Declared, InvalidValue, Many, Text, validate
-from pytest_toolscore.files.yaml_reader import Document, parse_yaml, read_yaml
+from pytest_toolscore.files.yaml_reader import Document, json_document, parse_yaml, read_yaml
 from pytest_toolscore.spec.contract import Action, Rules
 from pytest_toolscore.spec.model import ScriptStep
 
@@ -106,8 +107,8 @@ def read_tasks(path: Path) -> Iterator[tuple[str, Task]]:
         for index, task in enumerate(validate(_TaskList, listing).tasks):
             yield read.where((index,)), task
     elif suffix in (".jsonl", ".ndjson"):
-        for line, data in read_jsonl(path):
-            yield f"{path}:{line}", validate(Task, Document(f"{path}:{line}", data))
+        for line, data in parse_jsonl(io.StringIO(read_text(path)), str(path)):
+            yield f"{path}:{line}", validate(Task, json_document(f"{path}:{line}", data))
     else:
         for line, row in read_table(path, required=("id", "prompt")):
             where = f"{path}:{line}"

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.limits import NESTING
+from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.providers.base import ToolRequest
 from pytest_toolscore.records import Call
 from pytest_toolscore.spec.arm import Guard, Limits
@@ -41,6 +44,9 @@ class CallRecorder:
 
     async def call(self, request: ToolRequest) -> Call:
         """Make one call. Its result keeps the request's id, which the row may have to change."""
+        if too_deep(request.args):
+            problem = f"Not sent: the arguments are nested deeper than {NESTING} levels."
+            request = replace(request, args={}, problem=problem)
         async with self._turn:
             call = self._pending(request)
             # If the run is cut off meanwhile, this stays: sent, perhaps, and never answered.

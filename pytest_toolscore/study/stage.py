@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import show
 from pytest_toolscore.records import StateRead
@@ -124,4 +125,4 @@ def _value_of(done: StateRead) -> Any:
     except (ValueError, RecursionError):
         return text
     # A printed `1.10` or `12e345` is far more often a version or a hash than a number.
-    return text if isinstance(value, float) else value
+    return text if isinstance(value, float) or too_deep(value) else value

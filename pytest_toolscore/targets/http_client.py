@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import httpx
 from pydantic_core import from_json
 
-from pytest_toolscore.files import limits
+from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.files.redaction import Redactor, is_secret_name
 from pytest_toolscore.records import Call, Http
 from pytest_toolscore.records.evidence import bounded
@@ -160,9 +160,4 @@ def _json(text: str | None) -> Any:
         value = from_json(text or "", allow_inf_nan=False)
     except ValueError:
         return None
-    level = [value]
-    for _ in range(limits.NESTING):
-        nested = (one for one in level if isinstance(one, dict | list))
-        if not (level := [v for n in nested for v in (n.values() if isinstance(n, dict) else n)]):
-            return value
-    return None
+    return None if too_deep(value) else value

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pytest_toolscore.files import limits
+from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.records.evidence import Call, Tool, bounded
 
 Json = dict[str, Any]
@@ -37,10 +38,11 @@ def answered(call: Call, reply: Mapping[str, Any]) -> Call:
     assert isinstance(result, dict)
     structured = result.get("structuredContent")
     as_text = "" if structured is None else _json(structured)
+    fits = len(as_text) <= limits.RESULT_CHARS and not too_deep(structured)
     return call.replace(
         status="error" if result.get("isError") else "ok",
         result=bounded(text_of(result) if result.get("content") else as_text),
-        structured=structured if len(as_text) <= limits.RESULT_CHARS else None,
+        structured=structured if fits else None,
     )
 
 
