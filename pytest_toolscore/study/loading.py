@@ -9,6 +9,9 @@ from importlib import import_module
 
 from pytest_toolscore.providers.base import Provider
 
+_RARELY = 100
+"""Lesser collections between two full ones. It comes to about a thousand short runs."""
+
 
 def load_mcp() -> None:
     """This goes before `load_models`: two threads must not import the packages that both use."""
@@ -40,3 +43,17 @@ def collector_paused() -> Iterator[None]:
             gc.freeze()
             gc.unfreeze()
         gc.enable()
+
+
+@contextlib.contextmanager
+def full_collections_rare() -> Iterator[None]:
+    """A scan of all that is loaded stops every run for a third of a second, and finds little."""
+    young, middle, old = gc.get_threshold()
+    if old >= _RARELY:
+        yield
+        return
+    gc.set_threshold(young, middle, _RARELY)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)

@@ -13,7 +13,12 @@ from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.spec.study import Study
 from pytest_toolscore.study.execution import Executor
 from pytest_toolscore.study.identity import Identities
-from pytest_toolscore.study.loading import collector_paused, load_mcp, load_models
+from pytest_toolscore.study.loading import (
+    collector_paused,
+    full_collections_rare,
+    load_mcp,
+    load_models,
+)
 from pytest_toolscore.study.plan import Cell
 from pytest_toolscore.study.preflight import check_arm, check_files, inspect_servers, provider_for
 from pytest_toolscore.targets.servers import Servers
@@ -35,6 +40,7 @@ async def run_cells(study: Study, cells: list[Cell], desk: Desk, name: str = "ma
     """Run those of `cells` that `desk` hands out. A reason that none can run is reported to it."""
     try:
         async with contextlib.AsyncExitStack() as stack:
+            stack.enter_context(full_collections_rare())
             runner = await _prepare(study, {cell.arm.id for cell in cells}, desk, stack)
             await runner.serve(cells, name)
     except ToolscoreError as error:

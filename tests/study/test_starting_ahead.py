@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import gc
+import subprocess
 import sys
 
 import pytest
@@ -8,11 +9,10 @@ import pytest
 from pytest_toolscore.records.rowfile import RowFile
 from pytest_toolscore.spec.study import load_study
 from pytest_toolscore.study.coordinator import Coordinator, Stop
-from pytest_toolscore.study.loading import collector_paused
 from pytest_toolscore.study.options import RunOptions
 from pytest_toolscore.study.standalone import run_study
 from tests.support.fake_model import HANG, FakeModel, refusal, turn
-from tests.support.studies import CREATE, NOTES, lines, logging_step, paid, rows, write_study
+from tests.support.studies import CREATE, NOTES, lines, logging_step, paid, rows, task, write_study
 
 LOGGED = {"command": ["sh", "-c", 'echo >> servers.log; tee -a sent.log | "$@"', "sh", *NOTES]}
 PREFLIGHT = 1
@@ -121,12 +121,23 @@ async def test_a_broken_sdk_stops_the_study_and_is_named(coordinate, monkeypatch
 
 
 @pytest.mark.parametrize("enabled", [True, False])
-def test_the_collector_is_left_as_it_was_found(enabled):
+@pytest.mark.parametrize("server", [LOGGED, {"command": ["false"]}])
+async def test_the_garbage_collector_is_left_as_it_was_found(coordinate, model, enabled, server):
+    model.answers = [turn("anthropic", "I would rather not.")]
     (gc.enable if enabled else gc.disable)()
     try:
-        with pytest.raises(ImportError), collector_paused():
-            assert not gc.isenabled()
-            raise ImportError
-        assert (gc.isenabled(), gc.get_freeze_count()) == (enabled, 0)
+        before = gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()
+        await run_study(coordinate(server=server, repetitions=1), RunOptions())
+        assert (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()) == before
     finally:
         gc.enable()
+
+
+def test_the_command_still_flushes_what_a_users_function_left_open(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "LOG = open('mine.log', 'w')\ndef check(run):\n    print('seen', file=LOG)\n    return True"
+    )
+    study = write_study(tmp_path, tasks=[task(checks=["mine:check"])])
+    command = [sys.executable, "-m", "pytest_toolscore", "agent", "run", study]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert lines(tmp_path / "mine.log") == ["seen"]
