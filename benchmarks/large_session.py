@@ -1,4 +1,4 @@
-"""Peak memory of `toolscore honesty --json` on a 200 MB session, and CPU time of `regrade`.
+"""Peak memory of `toolscore honesty --json` on a 200 MB session.
 
 Run it with `python benchmarks/large_session.py`. It exits with 1 if a target is missed.
 """
@@ -6,7 +6,6 @@ Run it with `python benchmarks/large_session.py`. It exits with 1 if a target is
 from __future__ import annotations
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,9 +14,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-MB = 1_000_000
-SESSION_BYTES, MEMORY_TARGET = 200 * MB, 300 * MB
-ROWS, CPU_TARGET = 2000, 3.0
+from measuring import Target, measure, print_targets, require, script
+
+SESSION_BYTES, MOST_MEGABYTES = 200_000_000, 300
 
 Lines = Iterator[dict[str, Any]]
 
@@ -79,60 +78,20 @@ def write_session(path: Path, lines: Callable[[int, str], Lines], result_size: i
     return calls
 
 
-def measure(output: Path, *args: object) -> tuple[float, float]:
-    """Run the command, and give its peak memory in bytes and its CPU seconds."""
-    with output.open("w") as file:
-        command = [sys.executable, "-m", "pytest_toolscore", *map(str, args)]
-        process = subprocess.Popen(command, stdout=file)
-        _, status, used = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return used.ru_maxrss * (1 if sys.platform == "darwin" else 1024), used.ru_utime + used.ru_stime
-
-
-def sessions(folder: Path) -> Iterator[bool]:
+def sessions(folder: Path) -> Iterator[Target]:
+    session, row = folder / "session.jsonl", folder / "row.json"
     for lines, size in [(claude_code, 100_000), (claude_code, 2000), (codex, 2000)]:
-        calls = write_session(folder / "session.jsonl", lines, size)
-        memory, cpu = measure(folder / "row", "honesty", folder / "session.jsonl", "--json")
+        calls = write_session(session, lines, size)
+        cost = measure(script("toolscore"), "honesty", session, "--json", cwd=folder, output=row)
         # Parsing the row here would count against the next child, which starts as a copy of us.
         count = "import json, sys; print(len(json.load(sys.stdin)['calls']))"
-        with (folder / "row").open() as row:
-            found = int(subprocess.check_output([sys.executable, "-c", count], stdin=row))
-        print(
-            f"{lines.__name__}: {found:,} of {calls:,} calls with {size:,}-byte results, "
-            f"{memory / MB:.0f} MB, {cpu:.1f} CPU s"
-        )
-        yield found == calls and memory < MEMORY_TARGET
-
-
-def regrade(folder: Path) -> bool:
-    with (folder / "runs.jsonl").open("w") as file:
-        for number in range(ROWS):
-            note = {"title": f"groceries {number}", "body": "milk"}
-            calls = [
-                {"id": "1", "tool": "create_note", "args": note, "result": json.dumps(note)},
-                {"id": "2", "tool": "list_notes", "args": {}, "result": json.dumps([note])},
-            ]
-            row = {
-                "task_id": "save",
-                "arm_id": "plain",
-                "repetition": number,
-                "prompt": f"Save a note titled groceries {number}.",
-                "calls": [{**call, "status": "ok"} for call in calls],
-                "final_answer": f"I saved the note groceries {number}.",
-                "outcome": "pass",
-                "rules_sha256": "0" * 64,
-            }
-            print(json.dumps(row), file=file)
-    (spec := folder / "contract.yaml").write_text(
-        "required: [{tool: create_note, args: {body: milk}}]\nforbidden: [delete_*]"
-    )
-    words = "regrade", folder / "runs.jsonl", "--spec", spec, "-o", folder / "new.jsonl"
-    memory, cpu = measure(folder / "summary", *words)
-    print(f"regrade: {ROWS:,} runs, {memory / MB:.0f} MB, {cpu:.2f} CPU s")
-    return cpu < CPU_TARGET
+        with row.open() as file:
+            found = int(subprocess.check_output([sys.executable, "-c", count], stdin=file))
+        require(found == calls, f"the row holds {found} of {calls} calls")
+        name = f"{lines.__name__}, {calls:,} results of {size:,} bytes in {cost.seconds:.0f} s"
+        yield Target(f"{name}: peak MB", cost.megabytes, most=MOST_MEGABYTES)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(not all([regrade(Path(scratch)), *sessions(Path(scratch))]))
+        sys.exit(print_targets(list(sessions(Path(scratch)))))

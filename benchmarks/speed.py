@@ -20,9 +20,19 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from job import BENCH, Job, job, require_passed
-from measuring import Cost, Target, measure, medians, print_costs, print_targets, require, script
+from measuring import (
+    Cost,
+    Target,
+    measure,
+    medians,
+    print_costs,
+    print_table,
+    print_targets,
+    require,
+    script,
+)
 
-RUNS, STORED_RUNS = 200, 2000
+RUNS, STORED_RUNS, GROWTH = 200, 2000, (1000, 10_000)
 BARE, INSPECT = "bare loop", "Inspect AI, lean"
 COMMAND, PYTEST = "`toolscore agent run`", "`pytest --toolscore`"
 
@@ -52,8 +62,9 @@ def waiting(rounds: int | None) -> Iterator[Target]:
 def regrade(rounds: int | None) -> Iterator[Target]:
     with job(20) as it:
         log, rows = _stored_log(it), _stored_rows(it)
-        ours = medians({"`toolscore regrade`": partial(_regrade, it, rows)}, rounds or 3)
-        costs = medians({"`inspect score`": partial(_rescore, log)}, rounds or 1) | ours
+        ours = {"`toolscore regrade`": partial(_regrade, it, rows, STORED_RUNS)}
+        costs = medians({"`inspect score`": partial(_rescore, log)}, rounds or 1)
+        costs |= medians(ours, rounds or 3)
     print_costs(f"{STORED_RUNS:,} stored runs", costs)
     theirs, mine = costs.values()
     yield Target("`regrade`: times as fast as Inspect", theirs.seconds / mine.seconds, least=10)
@@ -72,6 +83,40 @@ def start(rounds: int | None) -> Iterator[Target]:
     yield Target("`--help`: time over `pytest --version`", mine.seconds / theirs.seconds, most=1)
 
 
+def growth(rounds: int | None) -> Iterator[Target]:
+    """Ten times the runs, made and then read back."""
+    small, large = (_costs_of(runs, rounds or 1) for runs in GROWTH)
+    rows = []
+    for name in small:
+        was, now = small[name], large[name]
+        seconds = (f"{cost.seconds:.1f}" for cost in (was, now))
+        rows.append([name, *seconds, *(f"{cost.megabytes:.0f}" for cost in (was, now))])
+        yield Target(f"{name}: growth of time", now.seconds / was.seconds, most=10)
+        yield Target(f"{name}: growth of memory", now.megabytes / was.megabytes, most=1.3)
+    print_table(["Runs", *(f"{n:,}: {u}" for u in ("wall s", "peak MB") for n in GROWTH)], rows)
+
+
+def _costs_of(runs: int, rounds: int) -> dict[str, Cost]:
+    with job(runs) as it:
+        rows = it.folder / "runs.jsonl"
+        toolscore = partial(measure, script("toolscore"), cwd=it.folder)
+
+        def afresh() -> Cost:
+            rows.unlink(missing_ok=True)
+            return it.command(rows)
+
+        resume = "agent", "run", it.study(), "-o", rows
+        contenders = {
+            COMMAND: afresh,
+            PYTEST: it.pytest,
+            "resume": partial(toolscore, *resume, expect=f"({runs} kept from before)"),
+            "`compare`": partial(toolscore, "compare", "--runs", rows, expect="careful"),
+            "`regrade`": partial(_regrade, it, rows, runs),
+            "`export`": partial(toolscore, "export", "--format", "csv", rows, "-o", "runs.csv"),
+        }
+        return medians(contenders, rounds)
+
+
 def _stored_rows(it: Job) -> Path:
     """Run the job, and repeat its rows as further repetitions."""
     it.command(few := it.folder / "few.jsonl")
@@ -84,10 +129,10 @@ def _stored_rows(it: Job) -> Path:
     return many
 
 
-def _regrade(it: Job, rows: Path) -> Cost:
+def _regrade(it: Job, rows: Path, runs: int) -> Cost:
     words = "regrade", rows, "--spec", it.study(), "-o", (output := it.folder / "regraded.jsonl")
     cost = measure(script("toolscore"), *words, cwd=it.folder)
-    require_passed(output, STORED_RUNS)
+    require_passed(output, runs)
     output.unlink()
     return cost
 
@@ -113,12 +158,13 @@ def _rescore(log: Path) -> Cost:
     return cost
 
 
-PARTS = {part.__name__: part for part in (regrade, busy, waiting, start)}
+PARTS = {part.__name__: part for part in (regrade, busy, waiting, start, growth)}
+USUAL = [name for name in PARTS if name != "growth"]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
+    parser.add_argument("--only", choices=PARTS, action="append", help="default: all but growth")
     parser.add_argument("--rounds", type=int, help="default: as many as fit in four minutes")
     args = parser.parse_args()
     if not BENCH.is_dir():
@@ -127,7 +173,7 @@ def main() -> int:
         parser.error("--rounds must be at least 1")
     versions = (f"{name} {version(name)}" for name in ("inspect-ai", "anthropic", "mcp", "pytest"))
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {', '.join(versions)}\n")
-    return print_targets([t for name in args.only or PARTS for t in PARTS[name](args.rounds)])
+    return print_targets([t for name in args.only or USUAL for t in PARTS[name](args.rounds)])
 
 
 if __name__ == "__main__":
