@@ -2,6 +2,8 @@
 
 Every pytest session loads this module, so it only declares options and fixtures. The parts that do
 the work are imported when a session asks for them.
+
+PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations

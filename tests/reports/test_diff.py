@@ -76,7 +76,7 @@ def test_a_report_saved_by_powershell_is_read(cli, report, tmp_path, encoding):
     [
         ("{}\n{}\n", "bad.json:2: not JSON"),
         ("[]", "not a report"),
-        ("[" * 5000, "not a report"),
+        ("[" * 5000 + "]" * 5000, "not a report"),
         ('{"run_id": "a", "format": 2}', "upgrade pytest-toolscore"),
         ('{"run_id": "a", "format": 1}', "summary is missing"),
     ],

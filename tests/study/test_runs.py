@@ -134,7 +134,7 @@ def test_two_servers_share_a_run(run_study):
         ({"arms": ["a", {"id": "b", "verify": {"server_version": "/^2/"}}]}, "1.0.0"),
         ({"server": {"command": [sys.executable, "-c", "1 / 0"]}}, "ZeroDivisionError"),
         ({"arms": ["a", {"id": "b", "provider": "antropic"}]}, 'arms[1].provider is "antropic"'),
-        ({"provider": "anthropic", "model": "m"}, "add budget"),
+        ({"provider": "anthropic", "model": "m"}, "budget needs max_usd"),
         ({"provider": "anthropic", "model": "m", "budget": {"max_usd": 1}}, "ANTHROPIC_API_KEY"),
         ({"tasks": [task(checks=["nowhere:f"])]}, "cannot import nowhere"),
         ({"setup": [{"tool": "create_not"}]}, 'did you mean "create_note"'),

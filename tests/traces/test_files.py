@@ -83,7 +83,7 @@ def test_absent_calls_are_not_no_calls(tmp_path, value):
         (b"[]", "t: is empty"),
         (b'{"events": []}', "t: unknown format"),
         (b"\x89PNG\r\n\x1a\n", "t:1: not valid JSON"),
-        (b'{\n "calls": [],\n}', "t:3: not valid JSON"),
+        (b'{\n "calls": [],\n oops}', "t:3: not valid JSON"),
         (b'{"calls": []}\n{"calls": [\n{"calls": []}', "t:2: not valid JSON"),
         (b'{"calls": [], "prompt": "caf\xe9"}', "t:1: not valid UTF-8"),
         (b'{"calls": []}\n{"calls": [{"args": {}}]}', "t:2: calls[0].tool is missing"),
