@@ -19,8 +19,8 @@ from pytest_toolscore.starter.rendering import remark
 from pytest_toolscore.starter.scaffold import Scaffold
 from pytest_toolscore.starter.variables import Variables
 from pytest_toolscore.stats.wording import count, listed
-from pytest_toolscore.study.standalone import run_to_end
 from pytest_toolscore.targets.http_site import SiteClient, url_site
+from pytest_toolscore.targets.interrupts import run_to_end
 from pytest_toolscore.targets.launch import Launch
 
 _USUAL_URL = "http://127.0.0.1:8000"

@@ -21,7 +21,7 @@ from pytest_toolscore.starter.rendering import remark, render
 from pytest_toolscore.starter.scaffold import Scaffold
 from pytest_toolscore.starter.variables import Variables
 from pytest_toolscore.stats.wording import count, listed
-from pytest_toolscore.study.standalone import run_to_end
+from pytest_toolscore.targets.interrupts import run_to_end
 from pytest_toolscore.targets.mcp_config import from_config
 from pytest_toolscore.targets.servers import Servers
 

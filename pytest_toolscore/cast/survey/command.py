@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import asyncio
 import contextlib
 import os
 import sys
@@ -25,6 +24,7 @@ from pytest_toolscore.files.text import printable
 from pytest_toolscore.records.rowfile import RowFile
 from pytest_toolscore.records.store import iter_runs
 from pytest_toolscore.reports.output import replacing
+from pytest_toolscore.targets.interrupts import run_to_end
 
 
 def survey_command(
@@ -112,8 +112,8 @@ def _conduct(
         work = Fieldwork(survey, stage, rows, seed=args.seed, url=args.url)
         waiting = [customer for customer in customers if not work.is_done(customer)]
         if waiting:
-            with contextlib.suppress(KeyboardInterrupt, asyncio.CancelledError):
-                asyncio.run(work.ask(waiting, args.concurrency))
+            with contextlib.suppress(KeyboardInterrupt):
+                run_to_end(work.ask(waiting, args.concurrency))
     if kept := len(customers) - len(waiting):
         print(f"kept {kept} customers from {path}; delete it to ask them again", file=sys.stderr)
     results = results_of(

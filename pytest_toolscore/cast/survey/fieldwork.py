@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import signal
-import threading
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
@@ -64,9 +62,7 @@ class Fieldwork:
 
     async def ask(self, customers: list[Customer], concurrency: int) -> None:
         """Open the stage, and ask until all have answered or the budget stops it."""
-        task, queue = asyncio.current_task(), iter(customers)
-        if task and threading.current_thread() is threading.main_thread():
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        queue = iter(customers)
         try:
             await self._stage.open()
             await asyncio.gather(*(self._work(queue) for _ in customers[:concurrency]))
