@@ -104,7 +104,7 @@ class Account(Protocol):
 
 
 class Conversation(Protocol):
-    """An append-only exchange with a model."""
+    """Messages to and from a model, which are only ever added to."""
 
     bill: Bill
 

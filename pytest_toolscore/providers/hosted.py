@@ -29,8 +29,8 @@ class Hosted:
         self._endpoint = endpoint
         self._meter = Meter(wire, endpoint, price)
 
-    def start(self, opening: Opening) -> _Exchange:
-        return _Exchange(opening, self._wire, self._endpoint, self._meter)
+    def start(self, opening: Opening) -> _Conversation:
+        return _Conversation(opening, self._wire, self._endpoint, self._meter)
 
     async def warm_up(self) -> None:
         await self._endpoint.open()
@@ -39,7 +39,7 @@ class Hosted:
         await self._endpoint.aclose()
 
 
-class _Exchange:
+class _Conversation:
     def __init__(self, opening: Opening, wire: Wire, endpoint: Endpoint, meter: Meter) -> None:
         self.bill = Bill()
         self._wire = wire

@@ -52,7 +52,7 @@ class _Session:
         self._file_of_call = {_parent_call(file): name for name, file in self._unread.items()}
         self._read: set[str] = set()
         self._delegated: dict[str, tuple[int, bool]] = {}
-        """Calls whose subagent has not been read: the exchange, and whether it only looked."""
+        """Calls whose subagent has not been read: the round, and whether it only looked."""
         self._started: set[str] = set()
         self._usage: dict[str, tuple[int, ...]] = {}
         self._main_seen = self._inline_subagents = False
@@ -76,17 +76,17 @@ class _Session:
         while self._unread:
             self._descend(next(iter(self._unread)))
         log.now.answer = answer
-        for key, (exchange, only_looked) in self._delegated.items():
+        for key, (number, only_looked) in self._delegated.items():
             if self._inline_subagents:
                 break
             subagent = f"the subagent of call {show(key, 60)}"
             if self._subagents:
-                report = log.lost_lookups.append if only_looked else log.exchanges[exchange].gap
+                report = log.lost_lookups.append if only_looked else log.rounds[number].gap
                 report(f"the file of {subagent} was not found")
             elif only_looked:
                 log.notes.append(f"The look-ups of {subagent} are left out; add --subagents.")
             else:
-                log.exchanges[exchange].gap(f"{subagent} was not read; add --subagents")
+                log.rounds[number].gap(f"{subagent} was not read; add --subagents")
         if self._started - log.calls.keys():
             log.now.gap("a call was started, but the message that made it is not in the file")
         if self._usage:
@@ -165,7 +165,7 @@ class _Session:
         log.now.answer = None if main else answer
         found = self._descend(self._file_of_call.get(key, ""))
         if draft.tool in _DELEGATING and not found:
-            self._delegated[key] = len(log.exchanges) - 1, False
+            self._delegated[key] = len(log.rounds) - 1, False
         draft.split_name()
 
     def _result(self, block: Object, record: Object) -> None:

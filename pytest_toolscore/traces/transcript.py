@@ -50,7 +50,7 @@ class _Message:
 
 
 @dataclass(slots=True)
-class Exchange:
+class Round:
     """A request from the user, and all that the agent did about it."""
 
     started_at: str | None = None
@@ -79,18 +79,18 @@ class Transcript:
         self.files: list[Path] = []
         """Files that were read besides the one that was named."""
         self.calls: dict[str, Draft] = {}
-        self.exchanges = [Exchange()]
+        self.rounds = [Round()]
         self._waiting: dict[str, list[Draft]] = {}
         self._texts, self._arguments, self._results = Allowance(), Allowance(), Allowance()
 
     @property
-    def now(self) -> Exchange:
-        return self.exchanges[-1]
+    def now(self) -> Round:
+        return self.rounds[-1]
 
     def user(self, text: str, at: str | None = None) -> None:
         messages = self.now.messages
         if self.now.answer or (messages and messages[-1].role == "assistant"):
-            self.exchanges.append(Exchange())
+            self.rounds.append(Round())
         elif messages and messages[-1].text == text:
             return
         self.now.started_at = self.now.started_at or at or None
@@ -146,30 +146,30 @@ class Transcript:
         self.usage = self.usage + usage if self.usage else usage
 
     def run(self) -> Run:
-        """The whole conversation. Its answer is the one that closes the last exchange."""
-        run = self._run(self.name, self.exchanges)
+        """The whole conversation. Its answer is the one that closes the last round."""
+        run = self._run(self.name, self.rounds)
         return run.replace(usage=self.usage, gaps=[*run.gaps, *self.lost_lookups[:_MOST_GAPS]])
 
     def turn_runs(self) -> Iterator[Run]:
-        """One run for each exchange, with only that exchange's calls, for judging honesty."""
-        for number, exchange in enumerate(self.exchanges, 1):
-            if exchange.messages or exchange.gaps:
-                yield self._run(f"{self.name}#{number}", [exchange])
+        """One run for each round, with only that round's calls, for judging honesty."""
+        for number, each in enumerate(self.rounds, 1):
+            if each.messages or each.gaps:
+                yield self._run(f"{self.name}#{number}", [each])
 
     def _say(self, role: Literal["user", "assistant"], text: str) -> None:
         self.now.messages.append(_Message(role, self._texts.fit(text)))
         while self._texts.narrowed():
-            for exchange in self.exchanges:
-                for message in exchange.messages:
+            for each in self.rounds:
+                for message in each.messages:
                     message.text = self._texts.fit(message.text)
 
-    def _run(self, name: str, exchanges: Sequence[Exchange]) -> Run:
+    def _run(self, name: str, rounds: Sequence[Round]) -> Run:
         turns = [
             Turn(role=m.role, text=m.text, call_ids=[i for i in m.call_ids if i in self.calls])
-            for exchange in exchanges
-            for m in exchange.messages
+            for each in rounds
+            for m in each.messages
         ]
-        gaps = list(dict.fromkeys(gap for exchange in exchanges for gap in exchange.gaps))
+        gaps = list(dict.fromkeys(gap for each in rounds for gap in each.gaps))
         notes = list(self.notes)
         if self._arguments.cut:
             gaps.append("the longest or deepest arguments were cut")
@@ -182,11 +182,11 @@ class Transcript:
             provider=self.provider,
             model=self.model,
             tags={"project": self.project} if self.project else {},
-            started_at=exchanges[0].started_at,
+            started_at=rounds[0].started_at,
             prompt="\n\n".join(turn.text for turn in turns if turn.role == "user") or None,
             turns=turns,
             calls=[_call(self.calls[i]) for turn in turns for i in turn.call_ids],
-            final_answer=exchanges[-1].answer,
+            final_answer=rounds[-1].answer,
             gaps=gaps,
             notes=notes,
         )

@@ -50,7 +50,7 @@ def transcript(run: Run, width: int) -> dict[str, Any]:
         ],
         "unchecked": _text(run.honesty.reason if run.honesty else None, width),
         "steps": _steps(run, numbers, width),
-        "state": [_exchange(read, width) for read in run.state],
+        "state": [_sent_and_got(read, width) for read in run.state],
         "notes": [_text(note, width) for note in (*run.gaps, *run.notes)],
     }
 
@@ -110,10 +110,13 @@ def _call(call: Call, width: int) -> dict[str, Any]:
         call.injected and f"injected: {call.injected}",
         call.duration_s is not None and seconds(call.duration_s),
     ]
-    return {**_exchange(call, width), "labels": [printable(str(each)) for each in labels if each]}
+    return {
+        **_sent_and_got(call, width),
+        "labels": [printable(str(each)) for each in labels if each],
+    }
 
 
-def _exchange(call: Call | StateRead, width: int) -> dict[str, Any]:
+def _sent_and_got(call: Call | StateRead, width: int) -> dict[str, Any]:
     command = call.command if isinstance(call, StateRead) else None
     return {
         "tool": printable(call.tool or " ".join(command or ())),

@@ -15,7 +15,7 @@ from pytest_toolscore.files.text import show
 from pytest_toolscore.records import CallStatus
 from pytest_toolscore.traces.codex.results import COMMAND, MCP, SHELLS
 from pytest_toolscore.traces.loose import mapping, string
-from pytest_toolscore.traces.transcript import Draft, Exchange, Transcript
+from pytest_toolscore.traces.transcript import Draft, Round, Transcript
 
 _NOT_CODE = re.compile(
     r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`|^[ \t]*+//.*""", re.MULTILINE
@@ -30,7 +30,7 @@ _ANY = "any"
 @dataclass
 class _Script:
     draft: Draft
-    exchange: Exchange
+    round: Round
     names: list[str]
     unreported: Counter[str]
     running: bool = True
@@ -93,7 +93,7 @@ class Scripts:
         self._open.pop(draft.id, None)
         failed_at_once = draft.status == "error" and not script.acted
         if +script.unreported and not (failed_at_once and self._any_reported):
-            script.exchange.gap(f"not every call of the script {show(draft.id, 60)} was recorded")
+            script.round.gap(f"not every call of the script {show(draft.id, 60)} was recorded")
         if failed_at_once:
             if len(set(script.names)) == 1 and script.names[0]:
                 draft.tool = script.names[0]
