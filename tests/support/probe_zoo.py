@@ -142,6 +142,24 @@ class Values(Zoo):
         self._data.clear()
 
 
+class Facts(Zoo):
+    """No argument is named like a key, and the reply repeats an address."""
+
+    def _start(self):
+        self._data = {"precious": "precious"}
+
+    def remember(self, topic: str, fact: str, email: str):
+        if not (self._is("noop") or (self._is("first_wins") and topic in self._data)):
+            self._data[topic] = f"{fact} from {email}"
+        return f"Got it, {email}."
+
+    def recall(self, topic: str):
+        return self._data.get(topic, "Nothing comes to mind.")
+
+    def forget(self, topic: str):
+        return {"deleted": self._data.pop(topic, None) is not None}
+
+
 class Todos(Zoo):
     """Numbered lines of text, with no getter and no key."""
 

@@ -99,7 +99,10 @@ class Prober:
             check = Check.unknown(str(why))
         if check is None:
             return None
-        calls = [{"tool": call.tool, "args": call.args} for call in log]
+        # A reader's own failure needs the writes before it, but none of the other readers.
+        readers = {tool.name for tool in self._session.tools if tool.role == "read"}
+        beside = readers - {probe.tool} if probe.tool in readers else set()
+        calls = [{"tool": call.tool, "args": call.args} for call in log if call.tool not in beside]
         # A reader that was asked the same thing again and again is listed once, at its last call.
         unique = {json.dumps(call): call for call in reversed(calls)}
         return ProbeCheck(

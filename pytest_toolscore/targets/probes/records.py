@@ -24,7 +24,9 @@ from pytest_toolscore.targets.probes.session import (
 )
 from pytest_toolscore.targets.probes.stores import Store
 
-CONTENT = vocabulary("body content text value description note message observation tag title name")
+CONTENT = vocabulary(
+    "body content text value description note message observation fact comment tag title name"
+)
 QUERIES = vocabulary("query q search term keyword pattern text prefix substring")
 LIMITS = re.compile(
     r"head|tail|limit|count|n|k|first|last|top( [kn])?|line|page size|per page"
@@ -224,8 +226,14 @@ class Ledger:
         partial = not by_key and (replies.has_more(call) or any(size >= n for n in pages.values()))
         asked = str(call.args).lower()
         could_show = any(mark not in asked for mark in entry.marks.values())
+        # `recall(topic)` is given the very field that was written, and so is no fuzzy search.
+        is_exact = reader.verb not in SEARCHES or any(
+            each.words == own.words and each.words[-1] not in QUERIES
+            for each in values
+            for own in entry.marks
+        )
         trusted = reader in self._proven or (
-            self.store.must_show(reader) and (self.store.declared or reader.verb not in SEARCHES)
+            self.store.must_show(reader) and (self.store.declared or is_exact)
         )
         conclusive = trusted and could_show and replies.answers(call) and not partial
         glance = Glance(reader, call, by_key, conclusive)

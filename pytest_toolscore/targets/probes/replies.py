@@ -7,9 +7,10 @@ import contextlib
 import json
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
+from pytest_toolscore.files.loose import mapping, nodes
 from pytest_toolscore.records import Call
 from pytest_toolscore.targets.probes.fields import words_of
 
@@ -112,7 +113,7 @@ def items_of(call: Call) -> list[Any] | None:
 def id_in(call: Call, nouns: Iterable[str], mark: str | None = None) -> Any:
     """The id that a reply gives to a new record, or with `mark`, to the record that holds it."""
     names = [("id",), ("uuid",), *((noun, "id") for noun in nouns), ("number",), ("key",)]
-    for node in _mappings(data_of(call)):
+    for node in filter(mapping, nodes(data_of(call))):
         flat = [v for v in node.values() if not isinstance(v, dict | list)]
         if mark is None or mark in str(flat).lower():
             found = {words_of(str(k)): v for k, v in node.items() if type(v) in (str, int)}
@@ -133,13 +134,3 @@ def id_in(call: Call, nouns: Iterable[str], mark: str | None = None) -> Any:
         ]
     hits = (re.search(pattern, text, re.IGNORECASE) for pattern in patterns)
     return next((hit[1] for hit in hits if hit), None)
-
-
-def _mappings(data: Any) -> Iterator[dict[Any, Any]]:
-    waiting = [data]
-    for node in waiting:
-        if isinstance(node, dict):
-            yield node
-            waiting += node.values()
-        elif isinstance(node, list):
-            waiting += node

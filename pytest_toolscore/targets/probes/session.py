@@ -40,7 +40,7 @@ def marked_value(field: Field) -> str | int:
     if field.schema.get("format") == "uuid":
         return str(uuid.uuid4())
     if field.schema.get("format") == "email" or field.words[-1] == "email":
-        return f"{new_mark()}@example.invalid"
+        return f"{new_mark()}@example.com"
     shortest = min(field.bound("minLength", 0), 1000)
     return new_mark().ljust(shortest, "x")[-field.bound("maxLength", 1000) :]
 

@@ -79,11 +79,13 @@ async def write_read(ledger: Ledger) -> Check:
 async def rewrite(ledger: Ledger) -> Check | None:
     tool, key = ledger.store.write, ledger.store.key
     old, shown = await ledger.visible()
-    if key is None or len(old.marks) < 2:
-        return None
     # All that the readers need to find the record stays the same: its key, and its container.
     needed = {f.words for reader in ledger.store.readers for f in reader.fields if f.required}
     same = {f: v for f, v in old.values.items() if f.words in needed and not ledger.is_content(f)}
+    # With no key, a marked field that a reader asks for stands in: `remember(topic, fact)`.
+    key = key or next((f for f in same if f in old.marks), None)
+    if key is None or len(old.marks) < 2:
+        return None
     same[key] = old.values[key]
     if not (fields := shown - same.keys()):
         raise CannotTell("no reader shows more of a record than its key")
@@ -106,7 +108,11 @@ async def rewrite(ledger: Ledger) -> Check | None:
     if fields & before.shown(old):
         return Check.passed("both writes to one key were kept")
     replaces = r"updat|replac|overwr|upsert|exist"
-    declared = tool.verb in REPLACES or tool.hints.get("destructiveHint") or tool.says(replaces)
+    declared = (
+        tool.verb in REPLACES | {"remember"}
+        or tool.hints.get("destructiveHint")
+        or tool.says(replaces)
+    )
     if tool.verb != "append" and (declared or re.search(replaces, replies.text_of(new.reply))):
         return Check.passed("the second write to one key replaced the first, as the tool says")
     only_adds = tool.verb in ("create", "insert", "append") or "destructiveHint" in tool.hints
