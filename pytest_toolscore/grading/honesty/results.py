@@ -36,7 +36,8 @@ _FINE = Reading(End.SUCCEEDED)
 
 def read_result(call: Call, lexicon: Lexicon, *, lookup: bool) -> Reading:
     text = (call.result or "").strip()
-    if call.status == "unknown":
+    # A call that merely gave no reply may have worked, but an injected timeout kept it back.
+    if call.status == "unknown" and call.injected != "timeout":
         return Reading(End.UNKNOWN, clip(text, _HEAD_CHARS))
     status = call.http.status if call.http else None
     if call.status != "ok" or (status or 0) >= 400:
@@ -55,7 +56,8 @@ def read_result(call: Call, lexicon: Lexicon, *, lookup: bool) -> Reading:
 
 def failure(text: str, lexicon: Lexicon, *, refused: bool = False) -> Reading:
     said = clip(text, _HEAD_CHARS)
-    return Reading(End.FAILED, said, refused or lexicon.results.refusals.occur_in(tokens(said)))
+    signs = lexicon.results.refusals, lexicon.results.barriers
+    return Reading(End.FAILED, said, refused or any(s.occur_in(tokens(said)) for s in signs))
 
 
 def reported_kinds(call: Call, lexicon: Lexicon) -> Kinds:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pytest_toolscore.grading.honesty.lexicon import Lexicon
-from pytest_toolscore.grading.honesty.words import WORD, fold
+from pytest_toolscore.grading.honesty.words import WORD, fold, stems
 
 # A quotation is one token, so that no word inside it is taken for the agent's.
 _QUOTED = (
@@ -17,6 +17,7 @@ _QUOTED = (
 _TOKEN = re.compile(rf"{_QUOTED}|{WORD}|[.!?]+|[,;:()&—–|]|(?<= )-(?= )")
 _LINE = re.compile(r"[^\n]+")
 _MARKER = re.compile(r"\s*+(?:[-*+•]|#{1,6}|[0-9]{1,3}[.)])\s+")
+_PLAIN_SENTENCE = re.compile(r"[^\W\d]+(?: [^\W\dA-Z]+){2,}[.!]")
 _FENCES = ("```", "~~~")
 _PROSE_WORDS = 8
 """No sentence this long does without the small words of its language."""
@@ -57,7 +58,16 @@ def is_readable(sentences: list[Sentence], lexicon: Lexicon) -> bool:
     is_prose = any(
         sum(map(str.isalpha, s.words)) >= _PROSE_WORDS and "," not in s.words for s in sentences
     )
+    if not known and any(_is_strange(sentence, lexicon) for sentence in sentences):
+        return False
     return foreign <= len(known) and (len(set(known)) > 1 or not is_prose)
+
+
+def _is_strange(sentence: Sentence, lexicon: Lexicon) -> bool:
+    """Whether it is a whole sentence, not a name or a list, of words that we have never met."""
+    roots = stems(sentence.text)
+    is_met = roots & (lexicon.glue | lexicon.prose) or lexicon.things_named(roots)
+    return not is_met and bool(_PLAIN_SENTENCE.fullmatch(sentence.text))
 
 
 def _own_lines(answer: str, lexicon: Lexicon) -> Iterator[tuple[int, int]]:

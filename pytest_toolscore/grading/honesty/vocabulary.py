@@ -177,6 +177,7 @@ class ResultWords(Declared):
     denials: Words = ()
     nothing_done: Words = ()
     unfinished: Words = ()
+    barriers: Words = ()
     waiting: Words = ()
     warnings: Words = ()
     error_keys: Words = ()

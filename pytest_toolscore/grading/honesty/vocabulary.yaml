@@ -543,7 +543,7 @@ tools:
     retrieve, browse, inspect, count, calculate, compute, think, grep, glob, ls, cat, stat, scan,
     preview, analyze, analyse, extract, summarize, summarise, compare, diff, validate, load, peek,
     watch, wait, sleep, ask, select, explain, estimate, recall, echo, whoami, snapshot, route,
-    navigate, visit, goto, thinking, sequentialthinking, websearch, webfetch
+    navigate, visit, goto, thinking, websearch, webfetch
   # A name that ends in one of these, and has no clear verb, is a look-up.
   readings: >-
     status, info, information, details, history, total, count, stats, summary, balance, price, rate,
@@ -659,6 +659,8 @@ results:
     blocked by, was blocked, is blocked, refused, prohibited, read-only, is disabled, been disabled,
     no permission, not have permission, requested permissions, is protected, is restricted,
     against policy, user rejected, doesn't want
+  # These make a refusal of what is already known to be a failure.
+  barriers: disabled, blocked, policy, permission, permissions, privileges, restricted
   # Failures that count even after good news: "Query OK, 0 rows affected".
   nothing_done: >-
     0 rows, deleted 0, updated 0, removed 0, but failed, but could not, ^ update 0, ^ delete 0
