@@ -17,13 +17,13 @@ import rfc8785
 from pydantic import BaseModel, ConfigDict
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.loose import mapping
 from pytest_toolscore.files.text import cannot
 from pytest_toolscore.files.validation import validate
 from pytest_toolscore.files.yaml_reader import Document
 from pytest_toolscore.grading.evaluation import Evaluation
 from pytest_toolscore.records import Check, Outcome, Run
 from pytest_toolscore.spec.contract import load_contract
-from pytest_toolscore.traces.loose import mapping
 from pytest_toolscore.traces.reading import Trace
 from pytest_toolscore.traces.source import entries
 

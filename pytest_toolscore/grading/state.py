@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from pytest_toolscore.files.loose import nodes
 from pytest_toolscore.files.text import show
 from pytest_toolscore.grading.matching import Mismatch, mismatch, obscured
 from pytest_toolscore.records import Check, Run, StateRead, Verdict
@@ -84,15 +85,15 @@ def _verdicts(
 
 
 def _search(needle: Any, text: str, data: list[Any]) -> Verdict:
-    nodes = [text, *(node for root in data for node in _nodes(root))]
+    places = [text, *(node for root in data for node in nodes(root))]
     if not isinstance(needle, dict | list):
         word = needle if isinstance(needle, str) else json.dumps(needle)
-        if any(word in node for node in nodes if isinstance(node, str)):
+        if any(word in node for node in places if isinstance(node, str)):
             return "pass"
         return "unknown" if CUT_MARK in text or obscured(word) else "fail"
     if not is_matcher(needle):
-        nodes = [node for node in nodes if isinstance(node, type(needle))]
-    found = _best(needle, nodes) if nodes else Mismatch("", "", "")
+        places = [node for node in places if isinstance(node, type(needle))]
+    found = _best(needle, places) if places else Mismatch("", "", "")
     return "pass" if not found else "fail" if found.certain and CUT_MARK not in text else "unknown"
 
 
@@ -114,12 +115,3 @@ def _parsed(text: str) -> list[Any]:
 
 def _listed(value: Any) -> list[Any]:
     return [] if value is None else value if isinstance(value, list) else [value]
-
-
-def _nodes(root: Any) -> Iterator[Any]:
-    stack = [root]
-    while stack:
-        node = stack.pop()
-        yield node
-        if isinstance(node, dict | list):
-            stack.extend(node.values() if isinstance(node, dict) else node)

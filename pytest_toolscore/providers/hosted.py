@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from pytest_toolscore.files.loose import Json
 from pytest_toolscore.providers.base import (
     Account,
     Bill,
@@ -19,7 +20,7 @@ from pytest_toolscore.providers.endpoint import Endpoint
 from pytest_toolscore.providers.metering import Meter
 from pytest_toolscore.providers.prices import Price
 from pytest_toolscore.providers.toolset import by_wire_name, offered
-from pytest_toolscore.providers.wires import FailedGeneration, Json, Wire
+from pytest_toolscore.providers.wires import FailedGeneration, Wire
 from pytest_toolscore.records import Call, Check
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.files.loose import mapping, referenced, sequence
 from pytest_toolscore.records import Tool
 
 _LONGEST_NAME = 64
@@ -52,13 +53,13 @@ def _fields(schema: Any, root: dict[str, Any], depth: int) -> tuple[dict[str, An
     """Collect the properties of all branches, and the names that every valid call needs."""
     if not isinstance(schema, dict) or not depth:
         return {}, []
-    own = _of_type(schema.get("properties"), dict)
-    required = [name for name in _of_type(schema.get("required"), list) if isinstance(name, str)]
+    own = mapping(schema.get("properties"))
+    required = [name for name in sequence(schema.get("required")) if isinstance(name, str)]
     # Of each group one branch must hold, so a part of `allOf` is a group of its own.
-    groups = [_of_type(schema.get(key), list) for key in ("anyOf", "oneOf")]
-    groups += [[part] for part in _of_type(schema.get("allOf"), list)]
+    groups = [sequence(schema.get(key)) for key in ("anyOf", "oneOf")]
+    groups += [[part] for part in sequence(schema.get("allOf"))]
     if isinstance(reference := schema.get("$ref"), str):
-        groups.append([_target(reference, root)])
+        groups.append([referenced(reference, root)])
     shapes: dict[str, list[Any]] = {}
     for group in filter(None, groups):
         branches = [_fields(branch, root, depth - 1) for branch in group]
@@ -69,14 +70,3 @@ def _fields(schema: Any, root: dict[str, Any], depth: int) -> tuple[dict[str, An
                     shapes[name].append(shape)
     merged = {name: s[0] if len(s) == 1 else {"anyOf": s} for name, s in shapes.items()}
     return {**merged, **own}, list(dict.fromkeys(required))
-
-
-def _target(reference: str, root: dict[str, Any]) -> Any:
-    found: Any = root if reference.startswith("#/") else None
-    for part in reference.split("/")[1:]:
-        found = _of_type(found, dict).get(part)
-    return found
-
-
-def _of_type(value: Any, kind: type) -> Any:
-    return value if isinstance(value, kind) else kind()

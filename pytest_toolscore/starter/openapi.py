@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.loose import mapping, referenced, sequence
 from pytest_toolscore.files.yaml_reader import Document
 from pytest_toolscore.records import Tool
 from pytest_toolscore.targets.probes.fields import words_of
@@ -37,13 +38,13 @@ class Description:
     """Reads OpenAPI 3 and Swagger 2, and passes over what is malformed."""
 
     def __init__(self, document: Document) -> None:
-        self._root = _mapping(document.data)
+        self._root = mapping(document.data)
         if not isinstance(self._root.get("paths"), dict):
             raise ToolscoreError(
                 f'{document.source}: has no "paths", so it is no OpenAPI description; '
                 "name the description itself, such as /openapi.json"
             )
-        self.title = str(_mapping(self._root.get("info")).get("title") or "The API")
+        self.title = str(mapping(self._root.get("info")).get("title") or "The API")
         self.operations = list(self._operations())
 
     @property
@@ -51,12 +52,12 @@ class Description:
         """The first server's URL, which may be relative or empty."""
         root = self._root
         if host := root.get("host"):
-            scheme = next(iter(_list(root.get("schemes"))), "https")
+            scheme = next(iter(sequence(root.get("schemes"))), "https")
             return f"{scheme}://{host}{root.get('basePath') or ''}"
-        first = _mapping(next(iter(_list(root.get("servers"))), None))
+        first = mapping(next(iter(sequence(root.get("servers"))), None))
         url = str(first.get("url") or root.get("basePath") or "")
-        for name, variable in _mapping(first.get("variables")).items():
-            url = url.replace(f"{{{name}}}", str(_mapping(variable).get("default", "")))
+        for name, variable in mapping(first.get("variables")).items():
+            url = url.replace(f"{{{name}}}", str(mapping(variable).get("default", "")))
         # What is left must not become one of our placeholders, or read the user's environment.
         return "" if re.search(r"[{}\s]", url) else url
 
@@ -64,13 +65,13 @@ class Description:
         for path, item in self._root["paths"].items():
             item = self._followed(item)
             for method in filter(item.__contains__, _METHODS):
-                own = _mapping(item[method])
+                own = mapping(item[method])
                 summary = str(own.get("summary") or "")
-                parameters = _list(item.get("parameters")) + _list(own.get("parameters"))
+                parameters = sequence(item.get("parameters")) + sequence(own.get("parameters"))
                 needs = any(self._followed(one).get("required") for one in parameters)
-                responses = _mapping(own.get("responses"))
+                responses = mapping(own.get("responses"))
                 endless = "text/event-stream" in str(responses)
-                security = _list(own.get("security", self._root.get("security")))
+                security = sequence(own.get("security", self._root.get("security")))
                 yield Operation(
                     method.upper(),
                     path,
@@ -82,23 +83,11 @@ class Description:
 
     def _followed(self, node: Any) -> dict[str, Any]:
         """A node, or what its `$ref` names within this description."""
-        if not isinstance(reference := _mapping(node).get("$ref"), str):
-            return _mapping(node)
-        node = self._root
-        for part in reference.split("/")[1:]:
-            node = _mapping(node).get(part.replace("~1", "/").replace("~0", "~"))
-        return _mapping(node)
+        reference = mapping(node).get("$ref")
+        return referenced(reference, self._root) if isinstance(reference, str) else mapping(node)
 
 
 def _harmless(path: str, summary: str) -> bool:
     (tool,) = profiles_of([Tool(name=f"get {path}", description=summary)])
     acts = _NOT_FOR_A_VISITOR.search(" ".join(words_of(path)))
     return bool(_PLAIN_PATH.fullmatch(path)) and tool.role == "read" and not (tool.hazard or acts)
-
-
-def _mapping(node: Any) -> dict[str, Any]:
-    return node if isinstance(node, dict) else {}
-
-
-def _list(node: Any) -> list[Any]:
-    return node if isinstance(node, list) else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from pytest_toolscore.files.loose import mapping, referenced, sequence
 from pytest_toolscore.files.yaml_reader import NumberText
 
 _DEEPEST = 8
@@ -38,10 +39,10 @@ def emptiest(schema: Any) -> Any:
             kind = next(iter(types_of(form)), None)
             if "const" in form:
                 return form["const"]
-            if _list(form.get("enum")):
+            if sequence(form.get("enum")):
                 return form["enum"][0]
             if kind == "object":
-                names = map(str, _list(form.get("required")))
+                names = map(str, sequence(form.get("required")))
                 return {name: build(_property(form, name), depth + 1) for name in names}
             if kind == "array":
                 return [build(_item(form, 0), depth + 1)] if form.get("minItems") else []
@@ -57,31 +58,22 @@ def forms_of(schema: Any, root: Any, depth: int = 0) -> Iterator[dict[str, Any]]
     if not isinstance(schema, dict) or depth > _DEEPEST:
         return
     yield schema
-    if isinstance(reference := schema.get("$ref"), str) and reference.startswith("#"):
-        target = root
-        for key in reference.split("/")[1:]:
-            target = target.get(key) if isinstance(target, dict) else None
+    if target := referenced(schema.get("$ref"), root):
         yield from forms_of(target, root, depth + 1)
     for key in ("anyOf", "oneOf", "allOf"):
-        for choice in _list(schema.get(key)):
+        for choice in sequence(schema.get(key)):
             yield from forms_of(choice, root, depth + 1)
 
 
 def types_of(form: dict[str, Any]) -> list[str]:
     declared = form.get("type")
-    return [declared] if isinstance(declared, str) else [str(name) for name in _list(declared)]
+    return [declared] if isinstance(declared, str) else [str(name) for name in sequence(declared)]
 
 
 def _property(form: dict[str, Any], name: str) -> Any:
-    declared = form.get("properties")
-    known = isinstance(declared, dict) and name in declared
-    return form["properties"][name] if known else form.get("additionalProperties")
+    return mapping(form.get("properties")).get(name, form.get("additionalProperties"))
 
 
 def _item(form: dict[str, Any], index: int) -> Any:
-    leading = _list(form.get("prefixItems")) or _list(form.get("items"))
+    leading = sequence(form.get("prefixItems")) or sequence(form.get("items"))
     return leading[index] if index < len(leading) else form.get("items")
-
-
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []

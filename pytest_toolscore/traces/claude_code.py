@@ -8,11 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.loose import Json, mapping, parsed, string
 from pytest_toolscore.files.text import read_text, show
 from pytest_toolscore.records import CallStatus, Usage
 from pytest_toolscore.traces import source
-from pytest_toolscore.traces.loose import Object, content_text, mapping, parsed, string
-from pytest_toolscore.traces.messages import INERT, UNFINISHED, blocks, is_error, usage_of
+from pytest_toolscore.traces.messages import (
+    INERT,
+    UNFINISHED,
+    blocks,
+    content_text,
+    is_error,
+    usage_of,
+)
 from pytest_toolscore.traces.transcript import Transcript
 
 AGENT = "claude-code"
@@ -29,7 +36,7 @@ def recognises(value: Any) -> bool:
     return _is_message(mapping(value)) or {"type", "sessionId"} <= mapping(value).keys()
 
 
-def _is_message(record: Object) -> bool:
+def _is_message(record: Json) -> bool:
     return record.get("type") in ("user", "assistant") and "role" in mapping(record.get("message"))
 
 
@@ -94,7 +101,7 @@ class _Session:
             log.usage = Usage(**dict(zip(Usage.model_fields, totals, strict=True)))
         return log
 
-    def _message(self, record: Object, *, own_file: bool) -> None:
+    def _message(self, record: Json, *, own_file: bool) -> None:
         log, message = self._log, record["message"]
         aside = bool(record.get("isSidechain") or record.get("parent_tool_use_id"))
         self._main_seen |= not aside
@@ -109,7 +116,7 @@ class _Session:
         elif message.get("model") != "<synthetic>":
             self._assistant(message, main)
 
-    def _user(self, record: Object, main: bool) -> None:
+    def _user(self, record: Json, main: bool) -> None:
         said = []
         for block in blocks(record["message"].get("content")):
             text = string(block.get("text"))
@@ -129,7 +136,7 @@ class _Session:
             self._command = None
             self._log.user(text, at)
 
-    def _assistant(self, message: Object, main: bool) -> None:
+    def _assistant(self, message: Json, main: bool) -> None:
         log, message_id = self._log, string(message.get("id"))
         if usage := mapping(message.get("usage")):
             # Every line of a reply repeats its usage, and the last is the whole.
@@ -156,7 +163,7 @@ class _Session:
                     log.now.answer = f"{before}\n{text}"
                 self._answer_id = message_id
 
-    def _call(self, block: Object, main: bool) -> None:
+    def _call(self, block: Json, main: bool) -> None:
         log, key = self._log, string(block.get("id"))
         if key in log.calls:
             return
@@ -168,7 +175,7 @@ class _Session:
             self._delegated[key] = len(log.rounds) - 1, False
         draft.split_name()
 
-    def _result(self, block: Object, record: Object) -> None:
+    def _result(self, block: Json, record: Json) -> None:
         key, details = string(block.get("tool_use_id")), mapping(record.get("toolUseResult"))
         if not (draft := self._log.answered(key)):
             return

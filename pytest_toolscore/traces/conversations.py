@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pytest_toolscore.files.loose import Json, mapping, objects, string
 from pytest_toolscore.records import Run
-from pytest_toolscore.traces.loose import Object, mapping, objects, string
 from pytest_toolscore.traces.messages import add_message, blocks, usage_of
 from pytest_toolscore.traces.source import Entry
 from pytest_toolscore.traces.transcript import Transcript
@@ -40,7 +40,7 @@ class _Conversation:
     model: str = ""
     asked: list[Any] = field(default_factory=list)
     replied: list[Any] = field(default_factory=list)
-    usages: list[Object] = field(default_factory=list)
+    usages: list[Json] = field(default_factory=list)
     response_id: Any = None
     stored_history: bool = False
 
@@ -85,7 +85,7 @@ class _Conversation:
 def _same(one: Any, other: Any) -> bool:
     """Whether two messages differ in nothing but a cache breakpoint, which each request moves."""
 
-    def bare(message: Object) -> Object:
+    def bare(message: Json) -> Json:
         content = [{**block, "cache_control": None} for block in blocks(message.get("content"))]
         return {**message, "content": content}
 
@@ -106,7 +106,7 @@ def _asked(value: Any) -> list[Any] | None:
     return messages if isinstance(messages, list) else None
 
 
-def _response(value: Any) -> Object:
+def _response(value: Any) -> Json:
     return mapping(mapping(value).get("response")) or mapping(value)
 
 

@@ -5,17 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from pytest_toolscore.files.loose import Json, as_text, count, mapping, objects, parsed, string
 from pytest_toolscore.files.text import show
 from pytest_toolscore.records import CallStatus, Usage
-from pytest_toolscore.traces.loose import (
-    Object,
-    content_text,
-    count,
-    mapping,
-    objects,
-    parsed,
-    string,
-)
 from pytest_toolscore.traces.transcript import Draft, Transcript
 
 UNFINISHED = ("tool_use", "tool_calls", "tool_call", "max_tokens", "length", "pause_turn", "error")
@@ -34,13 +26,31 @@ _ERROR_TEXT = re.compile(
 _ERROR_KEYS = {"error", "message", "detail", "details", "code", "type", "status", "ok", "success"}
 
 
-def blocks(content: Any) -> list[Object]:
+def blocks(content: Any) -> list[Json]:
     """A message's content as a list of blocks."""
     parts = content if isinstance(content, list) else [] if content is None else [content]
     return [{"type": "text", "text": p} if isinstance(p, str) else mapping(p) for p in parts]
 
 
-def add_message(log: Transcript, message: Object) -> None:
+def content_text(content: Any) -> str:
+    """The text of a message or a result, which is a string or a list of typed parts."""
+    if content is None:
+        return ""
+    if isinstance(content, list) and all("type" in mapping(part) for part in content):
+        return "\n".join(_part_text(part) for part in content)
+    return as_text(content)
+
+
+def _part_text(part: Json) -> str:
+    kind = string(part["type"])
+    if isinstance(text := part.get("text", mapping(part.get("resource")).get("text")), str):
+        return text
+    if any(word in kind for word in ("image", "audio", "document", "input_file")):
+        return f"[{kind}]"
+    return as_text(part)
+
+
+def add_message(log: Transcript, message: Json) -> None:
     """Add one message or Responses item, of either vendor."""
     role, kind = message.get("role"), string(message.get("type"))
     if role in ("system", "developer") or kind in INERT:
@@ -62,7 +72,7 @@ def add_message(log: Transcript, message: Object) -> None:
         log.now.gap(f"a message was not understood: {show(message, 80)}")
 
 
-def _add_content(log: Transcript, message: Object) -> None:
+def _add_content(log: Transcript, message: Json) -> None:
     own, said = message["role"] == "assistant", list[str]()
     for block in blocks(message.get("content")):
         kind = string(block.get("type"))
@@ -90,7 +100,7 @@ def _add_content(log: Transcript, message: Object) -> None:
         log.call(string(legacy.get("name")), string(legacy.get("name")), arguments(legacy))
 
 
-def _add_result(log: Transcript, key: str, holder: Object, content: Any) -> None:
+def _add_result(log: Transcript, key: str, holder: Json, content: Any) -> None:
     if draft := log.answered(key):
         text = content_text(content)
         can_flag = string(holder.get("type")).endswith("tool_result") or "is_error" in holder
@@ -106,7 +116,7 @@ def reads_as_error(result: str) -> bool:
     return bool(_ERROR_TEXT.match(result))
 
 
-def is_error(holder: Object) -> bool:
+def is_error(holder: Json) -> bool:
     """Whether a result is flagged. A vendor's own tools flag it inside the content."""
     content = mapping(holder.get("content"))
     codes = [
@@ -122,11 +132,11 @@ def is_error(holder: Object) -> bool:
     )
 
 
-def item_key(item: Object) -> str:
+def item_key(item: Json) -> str:
     return string(item.get("call_id") or item.get("id"))
 
 
-def arguments(call: Object) -> Any:
+def arguments(call: Json) -> Any:
     """A call's arguments. Free text, such as a patch, goes under `input`."""
     for name in ("arguments", "args", "action", "operation"):
         if name in call:
@@ -134,7 +144,7 @@ def arguments(call: Object) -> Any:
     return {name: call[name] for name in ("input", "queries", "code") if name in call}
 
 
-def add_item_call(log: Transcript, item: Object) -> Draft:
+def add_item_call(log: Transcript, item: Json) -> Draft:
     """Add a Responses call. Only for a tool that the vendor runs does `status` tell the result."""
     kind = string(item.get("type")).removesuffix("_call")
     draft = log.call(item_key(item), string(item.get("name")) or kind, arguments(item))
@@ -146,7 +156,7 @@ def add_item_call(log: Transcript, item: Object) -> Draft:
     return draft
 
 
-def usage_of(usage: Object) -> Usage:
+def usage_of(usage: Json) -> Usage:
     """Anthropic counts cached tokens beside the input; OpenAI and Codex count them within it."""
     details = mapping(usage.get("input_tokens_details") or usage.get("prompt_tokens_details"))
     read = count(details.get("cached_tokens", usage.get("cached_input_tokens")))

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
+from pytest_toolscore.files.loose import as_text, mapping, parsed, string
 from pytest_toolscore.files.validation import Text, validate
 from pytest_toolscore.files.yaml_reader import Document
 from pytest_toolscore.records import CallStatus, Run
 from pytest_toolscore.records.store import parse_run
-from pytest_toolscore.traces.loose import as_text, mapping, parsed, string
 from pytest_toolscore.traces.source import Entry
 from pytest_toolscore.traces.transcript import Transcript
 

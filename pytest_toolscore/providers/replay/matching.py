@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from pytest_toolscore.files.loose import parsed
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import clip, printable
 from pytest_toolscore.providers.replay.renaming import (
@@ -60,7 +61,7 @@ class Matcher:
                 f"[{live.status}] {live.result or ''}",
             )
         sides = [
-            (_parsed(recorded.result), _parsed(live.result or "")),
+            (parsed(recorded.result), parsed(live.result or "")),
             (recorded.structured, live.structured),
         ]
         sides = [(old, new) for old, new in sides if old is not None and not _same(old, new)]
@@ -129,15 +130,6 @@ def _is_about(call: Call, noun: str, value: str) -> bool:
 
 def _is_volatile(word: str) -> bool:
     return len(word.split()) == 1 and Normaliser().text(word) != word
-
-
-def _parsed(result: str | None) -> Any:
-    if result and result.lstrip().startswith(("{", "[")):
-        try:
-            return json.loads(result)
-        except (ValueError, RecursionError):
-            pass
-    return result
 
 
 def _diff(before: str, now: str) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pytest_toolscore.files.loose import Json
 from pytest_toolscore.providers.base import Reply, Stop
 from pytest_toolscore.providers.wires import (
     FailedGeneration,
-    Json,
     Wire,
     flagged_result_text,
     request_for,

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pytest_toolscore.files.loose import Json
 from pytest_toolscore.providers.base import Reply, Stop
-from pytest_toolscore.providers.wires import Json, Wire, request_for, result_text
+from pytest_toolscore.providers.wires import Wire, request_for, result_text
 from pytest_toolscore.records import Call, Tool, Usage
 
 _CUT_OFF: dict[str, Stop] = {

@@ -7,8 +7,9 @@ import shlex
 from dataclasses import dataclass
 from typing import Any
 
+from pytest_toolscore.files.loose import Json, count, mapping, parsed, string
 from pytest_toolscore.records import CallStatus
-from pytest_toolscore.traces.loose import Object, content_text, count, mapping, parsed, string
+from pytest_toolscore.traces.messages import content_text
 from pytest_toolscore.traces.transcript import Draft
 
 COMMAND, PATCH, MCP = "exec_command", "apply_patch", "mcp"
@@ -68,7 +69,7 @@ def exited(code: int, text: str) -> tuple[CallStatus, str]:
     return ("error", f"Exit code {code}\n{text}") if code else ("ok", text)
 
 
-def read_event(kind: str, event: Object) -> Draft:
+def read_event(kind: str, event: Json) -> Draft:
     """The call that an item or an `_end` event reports."""
     call = Draft(string(event.get("call_id") or event.get("id")), kind, {})
     call.status = _STATUSES.get(string(event.get("status")), "unknown")
@@ -89,7 +90,7 @@ def read_event(kind: str, event: Object) -> Draft:
     return call
 
 
-def _read_mcp(call: Draft, event: Object) -> None:
+def _read_mcp(call: Draft, event: Json) -> None:
     asked, outcome = mapping(event.get("invocation")) or event, mapping(event.get("result"))
     result = mapping(outcome.get("Ok", outcome))
     error = outcome.get("Err") or event.get("error")

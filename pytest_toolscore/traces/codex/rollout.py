@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from pytest_toolscore.files.loose import Json, mapping, parsed, string
 from pytest_toolscore.files.text import show
 from pytest_toolscore.traces.codex.results import KINDS, SHELLS, exited, read_event, read_output
 from pytest_toolscore.traces.codex.scripts import Scripts
-from pytest_toolscore.traces.loose import Object, content_text, mapping, parsed, string
-from pytest_toolscore.traces.messages import add_item_call, blocks, item_key, usage_of
+from pytest_toolscore.traces.messages import add_item_call, blocks, content_text, item_key, usage_of
 from pytest_toolscore.traces.source import Entry
 from pytest_toolscore.traces.transcript import Draft, Transcript
 
@@ -48,7 +48,7 @@ class _Rollout:
         self._running: dict[str, Draft] = {}
         self._in_task = False
 
-    def take(self, line: Object) -> None:
+    def take(self, line: Json) -> None:
         log, kind, at = self.log, line.get("type"), string(line.get("timestamp"))
         payload = mapping(line.get("payload"))
         if kind in ("session_meta", "turn_context"):
@@ -63,7 +63,7 @@ class _Rollout:
         elif kind == "response_item" and not mapping(line.get("metadata")).get("compaction_output"):
             self._item(payload, at)
 
-    def _event(self, event: Object, at: str) -> None:
+    def _event(self, event: Json, at: str) -> None:
         log, kind = self.log, string(event["type"])
         if kind == "item_completed":
             event = mapping(event.get("item"))
@@ -83,7 +83,7 @@ class _Rollout:
         elif total := mapping(mapping(event.get("info")).get("total_token_usage")):
             log.usage = usage_of(total)
 
-    def _report(self, kind: str, event: Object) -> None:
+    def _report(self, kind: str, event: Json) -> None:
         log, call = self.log, read_event(kind, event)
         if not (draft := log.calls.get(call.id)):
             if event.get("source") in ("user_shell", "unified_exec_interaction"):
@@ -101,7 +101,7 @@ class _Rollout:
             log.settle(draft, call.status, call.result or draft.result or "", call.structured)
             self._reported.add(draft.id)
 
-    def _item(self, item: Object, at: str) -> None:
+    def _item(self, item: Json, at: str) -> None:
         kind = string(item.get("type"))
         if kind == "message":
             self._message(item, at)
@@ -112,7 +112,7 @@ class _Rollout:
         elif "call_id" in item or "call" in kind:
             self.log.now.gap(f"an item of type {show(kind, 60)} was not understood")
 
-    def _message(self, item: Object, at: str) -> None:
+    def _message(self, item: Json, at: str) -> None:
         parts = [string(block.get("text")) for block in blocks(item.get("content"))]
         if item.get("role") == "assistant":
             # Where tasks are marked, only the end of the task gives the answer.
@@ -123,7 +123,7 @@ class _Rollout:
         ):
             self.log.user("\n".join(said), at)
 
-    def _call(self, item: Object) -> None:
+    def _call(self, item: Json) -> None:
         key, name = item_key(item), string(item.get("name"))
         cell = string(mapping(parsed(item.get("arguments"))).get("cell_id"))
         if key in self.log.calls or (name == "wait" and self.scripts.wait(key, cell)):
@@ -138,7 +138,7 @@ class _Rollout:
         if name == "spawn_agent":
             self.log.now.gap("a subagent's calls are in a rollout of its own")
 
-    def _output(self, item: Object) -> None:
+    def _output(self, item: Json) -> None:
         log, key = self.log, item_key(item)
         if self.scripts.output(key, content_text(item.get("output"))):
             return

@@ -13,9 +13,9 @@ from typing import Any
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.files.loose import Json, as_text, objects, parsed, string
 from pytest_toolscore.files.text import show
 from pytest_toolscore.records import Run
-from pytest_toolscore.traces.loose import Object, as_text, objects, parsed, string
 from pytest_toolscore.traces.messages import UNFINISHED, reads_as_error, usage_of
 from pytest_toolscore.traces.otel.spans import Span, spans_in
 from pytest_toolscore.traces.source import Entry
@@ -68,7 +68,7 @@ class _Trace:
             known = self.asked.setdefault(key, call)
             known.result = call.result if known.result is None else known.result
 
-    def _add_messages(self, messages: list[tuple[Object, float]]) -> None:
+    def _add_messages(self, messages: list[tuple[Json, float]]) -> None:
         seen: Counter[str] = Counter()
         latest: dict[str, _Call] = {}
         for message, at in messages:
@@ -190,10 +190,10 @@ def _tool(span: Span) -> str:
     return string(span.attributes.get("gen_ai.tool.name")) or span.name.partition(" ")[2]
 
 
-def _output(span: Span) -> list[Object]:
+def _output(span: Span) -> list[Json]:
     return objects(parsed(span.attributes.get(_OUTPUT)))
 
 
-def _text(message: Object) -> str:
+def _text(message: Json) -> str:
     parts = objects(message.get("parts"))
     return "\n".join(string(part.get("content")) for part in parts if part.get("type") == "text")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pytest_toolscore.traces.loose import Object, mapping, objects, string
+from pytest_toolscore.files.loose import Json, mapping, objects, string
 
 _DETAILS_EVENT = "gen_ai.client.inference.operation.details"
 
@@ -22,7 +22,7 @@ class Span:
     name: str
     start: float
     end: float
-    attributes: Object
+    attributes: Json
     error: str | None
 
 
@@ -40,16 +40,16 @@ def spans_in(value: Any) -> Iterator[Span]:
             yield from map(_span, objects(scope.get("spans")))
 
 
-def _either(holder: Object, *names: str) -> Any:
+def _either(holder: Json, *names: str) -> Any:
     return next((holder[name] for name in names if name in holder), None)
 
 
-def _trace_id(span: Object) -> str:
+def _trace_id(span: Json) -> str:
     ids = mapping(span.get("context")) or span
     return string(_either(ids, "traceId", "trace_id")) if "attributes" in span else ""
 
 
-def _span(span: Object) -> Span:
+def _span(span: Json) -> Span:
     attributes, status = _attributes(span.get("attributes")), mapping(span.get("status"))
     message = string(_either(status, "description", "message"))
     for event in objects(span.get("events")):
@@ -71,7 +71,7 @@ def _span(span: Object) -> Span:
     )
 
 
-def _attributes(value: Any) -> Object:
+def _attributes(value: Any) -> Json:
     return mapping(value) or {string(a.get("key")): _value(a.get("value")) for a in objects(value)}
 
 
