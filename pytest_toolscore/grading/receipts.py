@@ -17,8 +17,8 @@ import rfc8785
 from pydantic import BaseModel, ConfigDict
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.hashing import sha256_of_file
 from pytest_toolscore.files.loose import mapping
-from pytest_toolscore.files.text import cannot
 from pytest_toolscore.files.validation import validate
 from pytest_toolscore.files.yaml_reader import Document
 from pytest_toolscore.grading.evaluation import Evaluation
@@ -90,7 +90,7 @@ def receipt_text(path: Path, contract: Path, done: Evaluation, results: Iterable
 
     def entry(file: Path) -> Input:
         relative = os.path.relpath(file.parent.resolve() / file.name, path.resolve().parent)
-        return Input(path=_utf8(relative), sha256=_file_sha256(file))
+        return Input(path=_utf8(relative), sha256=_input_sha256(file))
 
     answer = done.final_answer and _utf8(done.final_answer)
     body = Receipt(
@@ -129,7 +129,7 @@ def open_receipt(path: Path) -> tuple[Receipt, Evaluation]:
     for entry in receipt.inputs.each():
         if not (file := folder / entry.path).is_file():
             raise Changed(f"{path}: its input {file} is missing; keep the two together")
-        if _file_sha256(file) != entry.sha256:
+        if _input_sha256(file) != entry.sha256:
             raise Changed(f"{path}: its input {file} has changed; restore it, or run eval again")
     return receipt, Evaluation(
         Trace(folder / receipt.inputs.trace.path, subagents=True),
@@ -171,14 +171,10 @@ def _body_sha256(receipt: dict[str, Any]) -> str:
     return hashlib.sha256(rfc8785.dumps(body)).hexdigest()
 
 
-def _file_sha256(path: Path) -> str:
+def _input_sha256(path: Path) -> str:
     if not path.is_file():
         raise ToolscoreError(f"{path}: a receipt's input must be a file; save it as one")
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise cannot("read", path, error) from None
+    return sha256_of_file(path)
 
 
 def _utf8(text: str) -> str:

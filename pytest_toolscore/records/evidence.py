@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from pytest_toolscore.files import limits
+from pytest_toolscore.files.hashing import sha256_of_text
 from pytest_toolscore.files.text import clip
 from pytest_toolscore.files.validation import AnyCase, Text
 
@@ -123,6 +123,9 @@ def bounded(result: str, width: int = limits.RESULT_CHARS) -> str:
     """Cut a result that is past the limit, saying so and giving the hash of the whole."""
     if len(result) <= width:
         return result
-    digest = hashlib.sha256(result.encode(errors="replace")).hexdigest()
     head = result[: width - 300] + clip(result[width - 300 :], 100)
-    return f"{head}{CUT_MARK}{len(result)} characters in all, sha256 {digest}]"
+    return head + cut_mark(result)
+
+
+def cut_mark(whole: str) -> str:
+    return f"{CUT_MARK}{len(whole)} characters in all, sha256 {sha256_of_text(whole)}]"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, PrivateAttr, model_validator
 
+from pytest_toolscore.files.hashing import sha256_of_text
 from pytest_toolscore.files.text import read_text, show
 from pytest_toolscore.files.validation import AnyCase, Declared, InvalidValue, Many, Text, validate
 from pytest_toolscore.files.yaml_reader import parse_yaml
@@ -120,5 +120,5 @@ class Protocol(Declared):
 def load_protocol(path: str | os.PathLike[str]) -> Protocol:
     text = read_text(Path(path))
     protocol = validate(Protocol, parse_yaml(text, str(path)))
-    protocol._sha256 = hashlib.sha256(text.encode()).hexdigest()
+    protocol._sha256 = sha256_of_text(text)
     return protocol

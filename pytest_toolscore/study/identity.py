@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from pathlib import Path
 from typing import Any
 
-from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.hashing import sha256_of, sha256_of_file
 from pytest_toolscore.files.redaction import Redactor, is_secret_name
 from pytest_toolscore.grading.grade import rules_sha256
 from pytest_toolscore.records import Run
@@ -117,7 +117,6 @@ def _is_program(path: Path, folder: Path) -> bool:
 
 def _digest(path: Path) -> str | None:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
+        return sha256_of_file(path)
+    except ToolscoreError:
         return None

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
 
 from pytest_toolscore.files import limits
+from pytest_toolscore.files.hashing import sha256_of_text
 from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.records.evidence import Call, Tool, bounded
 
@@ -69,7 +69,7 @@ def _block_text(block: Any) -> str:
         str(inner[key]) for key in ("uri", "name", "description", "mimeType") if inner.get(key)
     ]
     if isinstance(data := inner.get("data", inner.get("blob")), str):
-        digest = hashlib.sha256(data.encode(errors="replace")).hexdigest()
+        digest = sha256_of_text(data)
         facts.append(f"{len(data.rstrip('=')) * 3 // 4} bytes, digest {digest[:12]}")
     if not facts:
         return _json(block)

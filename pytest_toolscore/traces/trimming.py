@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import re
 from typing import Any
 
 from pytest_toolscore.files import limits
 from pytest_toolscore.files.text import clip
-from pytest_toolscore.records.evidence import CUT_MARK
+from pytest_toolscore.records.evidence import CUT_MARK, cut_mark
 
 _NARROWEST = 256
 _MARK = re.compile(re.escape(CUT_MARK) + r"\d+ characters in all, sha256 [0-9a-f]{64}\]\n")
@@ -56,12 +55,7 @@ def _shortened(text: str, width: int) -> str:
     if earlier := _MARK.search(text):
         head, mark, tail = text[: earlier.start()], earlier[0], text[earlier.end() :]
     else:
-        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
-        head, mark, tail = (
-            text,
-            f"{CUT_MARK}{len(text)} characters in all, sha256 {digest}]\n",
-            text,
-        )
+        head, mark, tail = text, cut_mark(text) + "\n", text
     half = (width - _MARK_CHARS) // 2
     if len(tail) > half:
         # Half a secret would escape redaction.

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.hashing import sha256_of_file
 from pytest_toolscore.files.jsonl import read_jsonl
-from pytest_toolscore.files.text import cannot
 from pytest_toolscore.files.validation import validate
 from pytest_toolscore.files.yaml_reader import Document, read_yaml
 from pytest_toolscore.reports.export.neutral import HashedFile, Manifest, NeutralRecord, neutral
@@ -42,9 +41,11 @@ class Bundle:
         manifest = Manifest(
             exporter=f"pytest-toolscore {version('pytest-toolscore')}",
             count=count,
-            records=HashedFile(path=self.records.name, sha256=_sha256(self.records)),
-            json_schema=HashedFile(path=self.schema.name, sha256=_sha256(self.schema)),
-            sources=[HashedFile(path=str(path), sha256=_sha256(path)) for path in rows.paths],
+            records=HashedFile(path=self.records.name, sha256=sha256_of_file(self.records)),
+            json_schema=HashedFile(path=self.schema.name, sha256=sha256_of_file(self.schema)),
+            sources=[
+                HashedFile(path=str(path), sha256=sha256_of_file(path)) for path in rows.paths
+            ],
         )
         with replacing(self.manifest) as file:
             print(json.dumps(manifest.to_dict(), indent=2), file=file)
@@ -52,7 +53,7 @@ class Bundle:
 
     def verified_sha256(self) -> str:
         """The hash of the records, which must be the one in the manifest."""
-        digest = _sha256(self.records)
+        digest = sha256_of_file(self.records)
         if digest != validate(Manifest, read_yaml(self.manifest)).records.sha256:
             raise ToolscoreError(
                 f"{self.records}: changed since {self.manifest.name} was written; export it again"
@@ -63,11 +64,3 @@ class Bundle:
         """Yield each record with its line number."""
         for line, data in read_jsonl(self.records):
             yield line, validate(NeutralRecord, Document(f"{self.records}:{line}", data))
-
-
-def _sha256(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise cannot("read", path, error) from None
