@@ -128,7 +128,7 @@ class Prober:
 
     def _of_store(self, ledger: Ledger) -> Iterator[Probe]:
         store = ledger.store
-        steps: list[tuple[Profile, Callable[..., Awaitable[Check | None]]]] = []
+        steps: list[tuple[Profile, partial[Any]]] = []
         steps += [(store.write, partial(probe, ledger)) for probe in _WRITE_PROBES]
         for tool in store.changers:
             change = changing.close if tool.role == "close" else changing.update

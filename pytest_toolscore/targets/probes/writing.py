@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import re
+from functools import partial
 
 from pytest_toolscore.records import Call, Check
 from pytest_toolscore.targets.probes import replies
@@ -134,7 +135,7 @@ async def earlier_survive(ledger: Ledger) -> Check:
                 return Check.passed("it drops old records, and says so")
             return lost(sight, f"an earlier record was lost when {number} more had been written")
         if not replies.admits(later.reply):
-            sight = await ledger.look(later, lambda sight, later=later: sight.shown(later))
+            sight = await ledger.look(later, partial(Sight.shown, entry=later))
             if not sight.shown(later):
                 return not_done(later.reply, sight, f"record {number + 1} in a row is not there")
     return Check.passed(f"a record outlived {_LATER_WRITES} later writes")
