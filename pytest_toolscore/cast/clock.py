@@ -51,6 +51,11 @@ class Clock:
         return True
 
 
+def clock_for(start: datetime | None, *, remote: bool) -> Clock:
+    """A service in another process keeps the real time; one in this process keeps ours."""
+    return Clock(start or (datetime.now(UTC) if remote else ANCHOR), movable=not remote)
+
+
 def parse_moment(text: str, option: str) -> datetime:
     """Read the value of an option. A time without an offset is in UTC."""
     try:

@@ -7,10 +7,9 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
-from pytest_toolscore.cast.clock import ANCHOR, Clock, parse_moment
+from pytest_toolscore.cast.clock import Clock, clock_for, parse_moment
 from pytest_toolscore.cast.stage import Stage, model_from
 from pytest_toolscore.cast.survey.design import Survey
 from pytest_toolscore.cast.survey.fieldwork import Fieldwork
@@ -81,10 +80,10 @@ def _stage(
     redactor.add_environment(environ)
     model = model_from(environ, folder=folder, redactor=redactor)
     start = parse_moment(args.clock, "--clock") if args.clock else None
-    clock = Clock(start or ANCHOR)
+    clock = clock_for(start, remote=False)
     declared = args.url or target(clock)
     if is_remote(declared):
-        clock = Clock(start or datetime.now(UTC), movable=False)
+        clock = clock_for(start, remote=True)
     decider = model if model and "decide" in model.settings.roles else None
     return Stage(Target(declared, folder=folder, redactor=redactor), clock, redactor, decider)
 

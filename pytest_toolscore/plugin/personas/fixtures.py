@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 import pytest
 
-from pytest_toolscore.cast.clock import ANCHOR, Clock
+from pytest_toolscore.cast.clock import Clock, clock_for
 from pytest_toolscore.cast.journey import Journey
 from pytest_toolscore.cast.personas import Persona
 from pytest_toolscore.errors import ToolscoreError
@@ -47,9 +46,7 @@ def toolscore_clock(pytestconfig: pytest.Config) -> Clock:
     """The personas' clock, for an in-process app to share."""
     suite = pytestconfig.stash[SUITE]
     suite.clock_is_shared = True
-    if suite.url:
-        return Clock(suite.clock_start or datetime.now(UTC), movable=False)
-    return Clock(suite.clock_start or ANCHOR)
+    return clock_for(suite.clock_start, remote=bool(suite.url))
 
 
 # Collection replaces these two by parameters. Behind such names, a suite's own fixture called

@@ -5,12 +5,11 @@ from __future__ import annotations
 import asyncio
 import os
 from concurrent.futures import Future, wait
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_toolscore.cast.clock import Clock
+from pytest_toolscore.cast.clock import clock_for
 from pytest_toolscore.cast.journey import Journey
 from pytest_toolscore.cast.personas import Persona
 from pytest_toolscore.cast.stage import Performance, Stage, model_from
@@ -52,7 +51,7 @@ class Troupe:
         declared = suite.url or _declared_target(request)
         target = Target(declared, folder=folder, redactor=suite.redactor)
         if target.remote and not suite.clock_is_shared:
-            clock = Clock(suite.clock_start or datetime.now(UTC), movable=False)
+            clock = clock_for(suite.clock_start, remote=True)
         else:
             clock = request.getfixturevalue("toolscore_clock")
         self._stage = Stage(target, clock, suite.redactor, model)
