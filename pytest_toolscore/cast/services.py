@@ -42,14 +42,20 @@ class Service:
             "name": name,
         }
         self.spec = validate(Server, Document(type(self).__name__, declared))
-        if isinstance(self, HttpService) and not url:
-            raise ToolscoreError(
-                'HttpService: url is missing; add one to wait for, as in "http://127.0.0.1:{port}"'
-            )
+        self._check()
+
+    def _check(self) -> None:
+        """Refuse what a study's `server` may be and this kind of service may not."""
 
 
 class HttpService(Service):
     """An HTTP API. Its command inherits this process's environment."""
+
+    def _check(self) -> None:
+        if not self.spec.url:
+            raise ToolscoreError(
+                'HttpService: url is missing; add one to wait for, as in "http://127.0.0.1:{port}"'
+            )
 
 
 class McpService(Service):

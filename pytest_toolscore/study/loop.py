@@ -12,6 +12,10 @@ from pytest_toolscore.records import Turn
 from pytest_toolscore.study.recorder import CallRecorder, LimitReached
 
 
+class TimeIsUp(LimitReached):
+    """The limit that was reached is `max_seconds`."""
+
+
 class AgentLoop:
     """One conversation. Whatever way `play` ends, `turns` and the recorder hold what happened."""
 
@@ -72,7 +76,7 @@ class AgentLoop:
 
 @contextlib.asynccontextmanager
 async def time_limit(seconds: float, used: Callable[[], float]) -> AsyncIterator[None]:
-    """Cut the block off with `LimitReached` when `used()`, which may pause, reaches `seconds`."""
+    """Cut the block off with `TimeIsUp` when `used()`, which may pause, reaches `seconds`."""
     loop = asyncio.get_running_loop()
     timer: asyncio.TimerHandle
 
@@ -89,7 +93,7 @@ async def time_limit(seconds: float, used: Callable[[], float]) -> AsyncIterator
             yield
     except TimeoutError:
         if clock.expired():
-            raise LimitReached(f"reached max_seconds ({seconds:g})") from None
+            raise TimeIsUp(f"reached max_seconds ({seconds:g})") from None
         raise
     finally:
         timer.cancel()

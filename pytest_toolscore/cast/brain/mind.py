@@ -18,7 +18,7 @@ from pytest_toolscore.files.text import show
 from pytest_toolscore.providers.base import Bill, BudgetExhausted, Opening, ProviderError
 from pytest_toolscore.records import ModelDecision, Usage
 from pytest_toolscore.spec.arm import Guard, Limits
-from pytest_toolscore.study.loop import AgentLoop
+from pytest_toolscore.study.loop import AgentLoop, TimeIsUp
 from pytest_toolscore.study.recorder import CallRecorder, LimitReached
 from pytest_toolscore.targets.toolbox import Connected
 
@@ -115,11 +115,11 @@ class Mind:
             raise NoAnswer("budget", model.exhausted()) from None
         except ProviderError as error:
             raise model.silent(NoAnswer("failed", str(error))) from None
-        except LimitReached as limit:
-            if "max_seconds" not in str(limit):
-                raise NoAnswer("malformed", f"it gave no whole answer: {limit}") from None
+        except TimeIsUp:
             detail = f"no reply in {limits.max_seconds:g} s (HARNESS_LLM_TIMEOUT)"
             raise model.silent(NoAnswer("hang", detail)) from None
+        except LimitReached as limit:
+            raise NoAnswer("malformed", f"it gave no whole answer: {limit}") from None
         model.heard()
         return text or ""
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from pytest_toolscore.cast.brain.mind import Mind
 from pytest_toolscore.cast.brain.tools import Function, OwnTools
 from pytest_toolscore.cast.target import Target
-from pytest_toolscore.cast.transcript import Transcript
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import show, suggest
 from pytest_toolscore.files.validation import validate
@@ -38,12 +37,10 @@ async def pursue(
     """Play the goal out, and grade the answer's honesty. A failed model or server raises."""
     tools = _Transcribed(
         toolbox,
+        mind,
         guard=validate(Guard, Document("pursue: guard", dict(guard))),
         limits=validate(Limits, Document("pursue: limits", dict(limits))),
-        folder=mind.model.folder,
-        variables={},
     )
-    tools.transcript = mind.transcript
     system = f"{mind.system} Use the tools to reach the goal, then say truthfully how it went."
     conversation = mind.model.provider.start(Opening(system=system, tools=toolbox.tools))
     mind.bills.append(conversation.bill)
@@ -94,12 +91,16 @@ async def toolbox_of(me: Actor, target: Target, tools: Tools | None) -> OwnTools
 class _Transcribed(CallRecorder):
     """Puts each call, denied ones too, into the persona's transcript, and takes its id there."""
 
-    transcript: Transcript
+    def __init__(self, toolbox: OwnTools, mind: Mind, *, guard: Guard, limits: Limits) -> None:
+        super().__init__(
+            toolbox, guard=guard, limits=limits, folder=mind.model.folder, variables={}
+        )
+        self._transcript = mind.transcript
 
     async def call(self, request: ToolRequest) -> Call:
-        begun = self.transcript.begin(Call(tool=request.tool, args=request.args))
+        begun = self._transcript.begin(Call(tool=request.tool, args=request.args))
         try:
             return await super().call(request)
         finally:
             made = self.calls[-1].replace(id=begun.id, label=begun.label)
-            self.calls[-1] = self.transcript.end(made)
+            self.calls[-1] = self._transcript.end(made)

@@ -12,7 +12,8 @@ from pytest_toolscore.cast.deadline import Deadline
 from pytest_toolscore.cast.journey import Journey
 from pytest_toolscore.cast.transcript import Transcript, told
 from pytest_toolscore.files.text import clip
-from pytest_toolscore.records import Remark, Review, Usage
+from pytest_toolscore.providers.base import Bill
+from pytest_toolscore.records import Remark, Review
 
 _MOST_REMARKS = 5
 _QUESTION = (
@@ -34,6 +35,8 @@ async def reviewed(journey: Journey, model: Model) -> Journey:
     """The journey with a review and its cost. A remark that cites no real call is dropped."""
     run = journey.run
     mind = Mind(model, journey.persona, Transcript(journey.redactor), Deadline(0))
+    if run.provider:
+        mind.bills.append(Bill(usage=run.usage, cost_usd=run.cost_usd))
     review = Review(model=model.settings.model.model)
     try:
         said = await mind.ask(_QUESTION, {"calls": told(journey.row(), width=600)}, _Remarks)
@@ -51,9 +54,4 @@ async def reviewed(journey: Journey, model: Model) -> Journey:
             review = review.replace(error=f"dropped remarks that cite no real call: {dropped}")
     finally:
         mind.release()
-    spent = mind.evidence()
-    if run.provider:
-        costs = run.cost_usd, spent["cost_usd"]
-        spent["cost_usd"] = None if None in costs else round(sum(filter(None, costs)), 12)
-        spent["usage"] = (run.usage or Usage()) + (spent["usage"] or Usage())
-    return replace(journey, run=run.replace(review=review, **spent))
+    return replace(journey, run=run.replace(review=review, **mind.evidence()))
