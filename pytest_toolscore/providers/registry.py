@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import os
 import pkgutil
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from pytest_toolscore.files.text import show, suggest
 from pytest_toolscore.providers.base import Provider
 from pytest_toolscore.spec.model import ModelSettings
 from pytest_toolscore.spec.placeholders import from_environment
+from pytest_toolscore.targets.addresses import is_loopback
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def open_provider(
         if not allow_unknown_price:
             raise
         price = None
-    endpoint = Endpoint(entry.client, url, key, local=_is_loopback(url), redactor=redactor)
+    endpoint = Endpoint(entry.client, url, key, local=is_loopback(url), redactor=redactor)
     wire = pkgutil.resolve_name(entry.wire)(settings, url)
     return Hosted(wire, endpoint, price)
 
@@ -113,7 +113,7 @@ def key_name(settings: ModelSettings, environ: Mapping[str, str] = os.environ) -
         return None
     if settings.api_key_env:
         return settings.api_key_env
-    return None if _is_loopback(base_url(settings, environ, Redactor())) else entry.key_env
+    return None if is_loopback(base_url(settings, environ, Redactor())) else entry.key_env
 
 
 def base_url(settings: ModelSettings, environ: Mapping[str, str], redactor: Redactor) -> str:
@@ -161,11 +161,3 @@ def _key(
     if not (key.isascii() and key.isprintable()):
         raise ToolscoreError(f"{name} holds a character that no key has; export it again")
     return key or None
-
-
-def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

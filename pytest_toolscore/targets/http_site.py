@@ -13,13 +13,12 @@ import httpx
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import show
+from pytest_toolscore.targets.addresses import is_loopback
 from pytest_toolscore.targets.http_apps import App, serve_app
 from pytest_toolscore.targets.http_routes import Routes
 
 TIMEOUT = 30.0
 """Seconds that a request may take, unless the target or the request says otherwise."""
-
-_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def _address(url: str) -> httpx.URL:
 
 
 def _proxy_for(address: httpx.URL) -> str | None:
-    if address.host in _LOOPBACK or urllib.request.proxy_bypass(address.host):
+    if is_loopback(str(address)) or urllib.request.proxy_bypass(address.host):
         return None
     return urllib.request.getproxies().get(address.scheme)
 

@@ -10,14 +10,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import show
 from pytest_toolscore.spec.placeholders import command_line, fill_text, from_environment
 from pytest_toolscore.spec.server import Server
-from pytest_toolscore.targets.processes import Process, ServerError, address_of, free_port, serving
+from pytest_toolscore.targets.addresses import address_of
+from pytest_toolscore.targets.processes import Process, ServerError, free_port, serving
 
 INHERITED = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER")
 """The variables that MCP clients pass on to a server. Keys stay with us unless they are named."""
+
+_NETWORK = re.compile(
+    r"(https?|all|no)_proxy|ssl_cert_(file|dir)|(requests|curl)_ca_bundle|node_extra_ca_certs"
+    r"|git_ssl_cainfo|pip_(cert|index_url)|uv_(native_tls|system_certs|default_index|index_url)"
+    r"|npm_config_(cafile|registry)",
+    re.IGNORECASE,
+)
+"""Without these, `npx` and `uvx` cannot fetch a server from behind a proxy."""
+
+_MISSPELT = re.compile(r"(?<!\$)\{(?!(?-i:run_dir)\})run[-_.]?dir\}", re.IGNORECASE)
 
 LEAST_START_SECONDS = 10.0
 """A short `timeout` is meant for calls, and should not fail a slow start."""
@@ -59,7 +71,8 @@ class Launch:
             redactor.add_setting(name, value)
             return value
 
-        inherited = {k: environ[k] for k in (environ if inherit_all else INHERITED) if k in environ}
+        _check_spelling(spec, variables)
+        inherited = {k: v for k, v in environ.items() if inherit_all or _is_inherited(k, v)}
         for name, value in inherited.items() if inherit_all else ():
             redactor.add_setting(name, value)
         launch = cls(
@@ -105,7 +118,7 @@ class Launch:
         if self.url is not None:
             try:
                 address_of(self.url)
-            except ServerError as error:
+            except ToolscoreError as error:
                 raise ServerError(self.redactor.text(str(error))) from None
         for name, value in self.headers.items():
             if not _HEADER.fullmatch(f"{name}: {value}"):
@@ -113,3 +126,15 @@ class Launch:
                     f"the header {show(name)} holds a character that HTTP does not allow; "
                     "keep to printable ASCII on one line"
                 )
+
+
+def _is_inherited(name: str, value: str) -> bool:
+    """An address with a login in it is a key."""
+    return name in INHERITED or bool(_NETWORK.fullmatch(name) and "@" not in value)
+
+
+def _check_spelling(spec: Server, variables: Mapping[str, Any]) -> None:
+    """A server would make a folder named `{rundir}`, and all runs would silently share it."""
+    for text in (*(spec.command or ()), *spec.env.values(), spec.cwd or ""):
+        if (found := _MISSPELT.search(text)) and found[0][1:-1] not in variables:
+            raise ServerError(f'{show(found[0])} is not a placeholder; did you mean "{{run_dir}}"?')

@@ -11,11 +11,11 @@ import threading
 from collections import deque
 from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import printable, show
+from pytest_toolscore.targets.addresses import address_of
 from pytest_toolscore.targets.pipes import Reader, Sink, Tail, Writer
 from pytest_toolscore.targets.trees import Tree
 
@@ -153,15 +153,6 @@ def free_port() -> int:
         if port not in _recent_ports:
             _recent_ports.append(port)
             return port
-
-
-def address_of(url: str) -> tuple[str, int]:
-    """The host and port of an HTTP URL."""
-    with contextlib.suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname:
-            return parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
-    raise ServerError(f"{show(url)} is not a URL; write it like http://127.0.0.1:8000/mcp")
 
 
 async def _is_listening(url: str) -> bool:

@@ -22,8 +22,6 @@ from pytest_toolscore.targets.toolbox import Connected, Toolbox
 if TYPE_CHECKING:
     from pytest_toolscore.targets.connection import Connection, Mode
 
-__all__ = ["ServerError", "Servers"]
-
 
 class Servers:
     """The servers of one study, on one event loop. Leaving its block ends the reused ones."""

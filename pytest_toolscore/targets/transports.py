@@ -24,9 +24,10 @@ from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
 from pytest_toolscore.files import limits
+from pytest_toolscore.targets.addresses import is_loopback
 from pytest_toolscore.targets.launch import Launch
 from pytest_toolscore.targets.pipes import Lines
-from pytest_toolscore.targets.processes import Process, address_of
+from pytest_toolscore.targets.processes import Process
 
 _MESSAGE_START = re.compile(r'\{\s*"(?:jsonrpc|id|result|error)"')
 _MOST_STARTS = 20
@@ -124,7 +125,7 @@ class Http:
                 headers=self._launch.headers,
                 timeout=httpx2.Timeout(self._launch.start_seconds, read=None),
                 verify=_tls() if url.lower().startswith("https") else _no_tls(),
-                trust_env=address_of(url)[0] not in ("127.0.0.1", "localhost", "::1"),
+                trust_env=not is_loopback(url),
                 event_hooks={"response": [self._note]},
             ) as client,
             streamable_http_client(
