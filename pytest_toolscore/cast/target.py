@@ -76,7 +76,7 @@ class Target:
         enter = self._stack.enter_async_context
         await enter(self._servers)
         if isinstance(declared, str):
-            self._redactor.add_setting("", declared)
+            self._redactor.add_url(declared)
             self._site = await enter(url_site(declared))
         elif isinstance(declared, HttpService):
             self._site = await enter(self._served(declared.spec))

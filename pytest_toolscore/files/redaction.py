@@ -76,12 +76,16 @@ class Redactor:
             self._known = self._known.union(forms)
 
     def add_setting(self, name: str, value: str) -> None:
-        """Learn from an environment variable, a header or a URL."""
+        """Learn from an environment variable or a header."""
         if is_secret_name(name, setting=True) and not value.startswith(("/", "./", "~/")):
             self.add(value)
-        for found in _USERINFO.findall(value):
+        self.add_url(value)
+
+    def add_url(self, text: str) -> None:
+        """Learn the passwords and keys of any URL in this text."""
+        for found in _USERINFO.findall(text):
             self.add(unquote(found))
-        for key, found in _QUERY.findall(value):
+        for key, found in _QUERY.findall(text):
             if is_secret_name(key, setting=True):
                 self.add(unquote(found))
 

@@ -124,7 +124,7 @@ def base_url(settings: ModelSettings, environ: Mapping[str, str], redactor: Reda
         place, url = "base_url", from_environment(settings.base_url, environ, redactor).strip()
     else:
         place, url = entry.url_env, environ.get(entry.url_env, "").strip() or entry.url
-    redactor.add_setting("url", url)
+    redactor.add_url(url)
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -88,7 +88,7 @@ def command_line(
     words = [fill_text(from_environment(word, environ, redactor), variables) for word in command]
     for before, word in zip(["", *words], words, strict=False):
         name, _, value = word.partition("=")
-        redactor.add_setting("", word)
+        redactor.add_url(word)
         if value and is_secret_name(name, setting=True):
             redactor.add_setting(name, value)
         elif before.startswith("-") and "=" not in before:

@@ -61,7 +61,7 @@ class Variables:
 
     def _parts_hidden(self, name: str, text: str) -> str:
         """Hide what is a secret by its shape or its place, such as a password in a URL."""
-        self.redactor.add_setting("", _NEEDED.sub("", text))
+        self.redactor.add_url(_NEEDED.sub("", text))
         marked = _LOOKS_SECRET.sub(REDACTED, self.redactor.text(text))
         if "://" in marked:
             marked = _IN_A_URL.sub(REDACTED, marked)

@@ -65,7 +65,7 @@ class RecordedClient(SiteClient):
 
     def _asked(self, request: httpx.Request) -> Call:
         self._learn(request.headers)
-        self._log.redactor.add_setting("", str(request.url))
+        self._log.redactor.add_url(str(request.url))
         path = request.url.raw_path.decode("ascii").partition("?")[0]
         if path.startswith(prefix := self.base_url.raw_path.decode("ascii")):
             path = path[len(prefix) - 1 :]
