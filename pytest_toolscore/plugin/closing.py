@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import Any
 
 import pytest
 
 from pytest_toolscore.files.text import printable
+from pytest_toolscore.plugin.cells import Result, result_of
+from pytest_toolscore.records import Run
 from pytest_toolscore.records.rowfile import RowFile
 from pytest_toolscore.spec.study import Study
-
-_Result = Literal["passed", "failed", "skipped"]
 
 
 def report_rules(session: pytest.Session, key: str, study: Study, rows: RowFile) -> dict[str, Any]:
@@ -20,8 +20,8 @@ def report_rules(session: pytest.Session, key: str, study: Study, rows: RowFile)
     assert study.protocol is not None
     runs = (r for r in rows.runs() if r.study == study.name and study.has(r.task_id, r.arm_id))
     decision = decide(study.protocol, runs)
-    unknown: _Result = "failed" if session.config.getoption("toolscore_strict") else "skipped"
-    results: dict[str, _Result] = {"pass": "passed", "fail": "failed", "unknown": unknown}
+    results: dict[str, Result] = {"pass": "passed", "fail": "failed", "unknown": "skipped"}
+    session.testscollected += len(decision.rules)
     for rule in decision.rules:
         _report(session, key, f"rule[{rule.id}]", results[rule.status], rule.detail)
     return decision.to_dict()
@@ -29,18 +29,28 @@ def report_rules(session: pytest.Session, key: str, study: Study, rows: RowFile)
 
 def report_error(session: pytest.Session, key: str, reason: str) -> None:
     """Without this, a study that could not run would be all skips in JUnit XML."""
+    session.testscollected += 1
     _report(session, key, "study", "failed", reason)
 
 
-def _report(session: pytest.Session, key: str, name: str, result: _Result, detail: str) -> None:
+def report_cell(session: pytest.Session, key: str, name: str, study: Study, run: Run) -> None:
+    """Stand in for a cell's item, which no worker was left to take."""
+    _report(session, key, name, *result_of(run, study, name, session.config))
+
+
+def _report(session: pytest.Session, key: str, name: str, result: Result, detail: str) -> None:
     nodeid, location = f"{key}::{name}", (key, 0, f"{key}: {name}")
     detail = printable(detail)
-    shown = {"passed": None, "failed": detail, "skipped": (key, 1, f"Skipped: {detail}")}[result]
+    if result == "skipped" and session.config.getoption("toolscore_strict"):
+        result = "failed"
+    shown = {"passed": None, "failed": detail}.get(result, (key, 1, f"Skipped: {detail}"))
     hook = session.config.hook
-    session.testscollected += 1
     hook.pytest_runtest_logstart(nodeid=nodeid, location=location)
     for when in ("setup", "call", "teardown"):
-        outcome, longrepr = (result, shown) if when == "call" else ("passed", None)
-        report = pytest.TestReport(nodeid, location, {"toolscore": 1}, outcome, longrepr, when)
+        report = pytest.TestReport(nodeid, location, {"toolscore": 1}, "passed", None, when)
+        if when == "call":
+            report.outcome, report.longrepr = "skipped" if result == "xfailed" else result, shown
+            if result == "xfailed":
+                report.wasxfail = detail
         hook.pytest_runtest_logreport(report=report)
     hook.pytest_runtest_logfinish(nodeid=nodeid, location=location)

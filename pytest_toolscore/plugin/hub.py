@@ -6,6 +6,7 @@ import inspect
 import zlib
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pytest
@@ -13,12 +14,16 @@ import pytest
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.plugin import remote
 from pytest_toolscore.plugin.background import background
-from pytest_toolscore.plugin.closing import report_error, report_rules
+from pytest_toolscore.plugin.cells import EMPTY_SHARD, name_of
+from pytest_toolscore.plugin.closing import report_cell, report_error, report_rules
+from pytest_toolscore.plugin.crashes import Crashes
 from pytest_toolscore.plugin.library import library, path_option
 from pytest_toolscore.plugin.recording import recorder
+from pytest_toolscore.providers.retries import Pauses
 from pytest_toolscore.records import Run
 from pytest_toolscore.records.rowfile import RowFile
 from pytest_toolscore.study.coordinator import Coordinator, Stop
+from pytest_toolscore.study.copies import fingerprint
 
 HUB = pytest.StashKey["Hub"]()
 CHANNEL = "toolscore_channel"
@@ -44,8 +49,16 @@ class Hub:
         self._resumed: RowFile | None = None
         self._channels: list[Any] = []
         self._failures = 0
+        self._pauses = Pauses()
+        self._waiting: set[str] = set()
+        self._crashes: Crashes | None = None
+        self._empty_shard = False
 
     async def ask(self, method: str, key: str, *arguments: Any) -> Any:
+        if method == "pause":
+            return self._pauses.extend(key, *arguments)
+        if method == "compare":
+            return self._compare(key, *arguments)
         if method == "open":
             opened = self._open(key)
             ahead, opened.judged_by_tests = arguments
@@ -54,6 +67,24 @@ class Hub:
             return await self._row(self._opened[key], *arguments)
         result = getattr(self._opened[key].coordinator, method)(*arguments)
         return await result if inspect.isawaitable(result) else result
+
+    async def _ask_for(self, worker: str, method: str, *arguments: Any) -> Any:
+        if method not in ("open", "row"):
+            return await self.ask(method, *arguments)
+        self._waiting.add(worker)
+        try:
+            return await self.ask(method, *arguments)
+        finally:
+            self._waiting.discard(worker)
+
+    def _compare(self, key: str, theirs: dict[str, str]) -> None:
+        """Refuse a worker whose copy differs, as its rows would be of something else."""
+        for part, digest in fingerprint(self._opened[key].coordinator.study).items():
+            if theirs.get(part) != digest:
+                raise ToolscoreError(
+                    f"{key}: its copy of {part} differs from the controller's; "
+                    "give every host the same files"
+                )
 
     def _open(self, key: str) -> _Opened:
         if key not in self._opened and key not in self._refused:
@@ -99,14 +130,19 @@ class Hub:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[CHANNEL] = channel = node.gateway.newchannel()
         self._channels.append(channel)
-        remote.serve(channel, self.ask, background(self._config))
+        remote.serve(channel, partial(self._ask_for, node.gateway.id), background(self._config))
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any, error: object) -> None:
-        if error:
-            self._each(Coordinator.lose, node.gateway.id)
+    def pytest_testnodedown(self, node: Any) -> None:
+        self._each(Coordinator.lose, node.gateway.id)
+
+    def pytest_sessionstart(self) -> None:
+        if distributed := self._config.pluginmanager.get_plugin("dsession"):
+            self._crashes = Crashes(distributed, self._waiting.__contains__)
+            self._config.pluginmanager.register(self._crashes, "toolscore-crashes")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._empty_shard |= report.skipped and EMPTY_SHARD in str(report.longrepr)
         # xdist goes on after a collection error and exits with 1, where pytest alone gives 2.
         if report.failed and self._channels:
             self._recorder.halt(f"{report.nodeid} could not be collected")
@@ -119,6 +155,7 @@ class Hub:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         result = yield
+        self._report_left_over(session)
         for key, reason in self._unfinished():
             report_error(session, key, reason)
         for key, opened in self._opened.items():
@@ -132,7 +169,9 @@ class Hub:
             channel.close()
 
     @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._empty_shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
         self._each(Coordinator.abandon)
         for _, reason in self._unfinished():
             self._recorder.halt(reason)
@@ -143,6 +182,26 @@ class Hub:
         if self._resumed:
             with self._resumed:
                 self._copy_resumed_rows(self._resumed)
+
+    def _report_left_over(self, session: pytest.Session) -> None:
+        """Report the cells that have rows but whose items were lost with a worker."""
+        left = dict.fromkeys(self._crashes.left_over() if self._crashes else ())
+        for key, opened in self._opened.items() if left else ():
+            for cell in opened.coordinator.cells.values():
+                name = name_of(cell)
+                if (nodeid := f"{key}::{name}") in left and cell.id in opened.rows:
+                    run = Run.model_validate_json(zlib.decompress(opened.rows[cell.id]))
+                    report_cell(session, key, name, opened.coordinator.study, run)
+                    del left[nodeid]
+        if left:
+            self._recorder.halt(
+                f"no worker was left for {len(left)} of the tests, such as {next(iter(left))}"
+                + self._how_to_resume()
+            )
+
+    def _how_to_resume(self) -> str:
+        any_rows = any(opened.rows for opened in self._opened.values())
+        return f"\nResume with --toolscore-resume {self._rows().path}" if any_rows else ""
 
     def _copy_resumed_rows(self, resumed: RowFile) -> None:
         """The session's own row file holds every attempt that its reports speak of."""
@@ -164,7 +223,6 @@ class Hub:
                 opened.judged_by_tests and "error" not in outcomes
             )
             if coordinator.stopped and coordinator.stopped.kind in ("budget", "error"):
-                resume = f"\nResume with --toolscore-resume {self._rows().path}" * bool(outcomes)
-                yield key, coordinator.stopped.reason + resume
+                yield key, coordinator.stopped.reason + self._how_to_resume()
             elif outcomes and not shows:
                 yield key, f"{key}: no run passed or failed, so the study shows nothing"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +11,11 @@ import pytest
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import printable
+from pytest_toolscore.plugin.cells import EMPTY_SHARD, name_of, result_of
 from pytest_toolscore.plugin.library import Entry, library
 from pytest_toolscore.plugin.participant import Participant
 from pytest_toolscore.plugin.verdicts import NOT_RUN
 from pytest_toolscore.records import Run
-from pytest_toolscore.reports.failure import explain, headline
 from pytest_toolscore.study.plan import Cell
 
 PARTICIPANT = pytest.StashKey[Participant]()
@@ -52,16 +50,18 @@ class StudyFile(pytest.File):
             entry = library(self.config).entry(self.path)
         except ToolscoreError as error:
             raise self.CollectError(printable(str(error))) from None
+        if not entry.cells:
+            pytest.skip(EMPTY_SHARD, allow_module_level=True)
         self.add_marker("toolscore")
         for cell in entry.cells:
-            name = f"{cell.task.id}[{cell.arm.id}-{cell.repetition}]"
+            name = name_of(cell)
             # Given as text, the id is split into name and parameters the way `--lf` stores it.
             nodeid = f"{self.nodeid}::{name}"
             yield CellItem.from_parent(self, name=name, nodeid=nodeid, choice=Choice(entry, cell))
 
 
 class CellItem(pytest.Item):
-    """Waits for one run. Without a protocol the run must pass; with one, any result is data."""
+    """Waits for one run."""
 
     def __init__(self, *, choice: Choice, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -71,14 +71,13 @@ class CellItem(pytest.Item):
     def runtest(self) -> None:
         run = run_of(self.config, self.choice)
         self.seconds = run.duration_s
-        if run.outcome == "unknown":
-            pytest.skip(headline(run))
-        if run.outcome != "pass" and self.choice.entry.study.protocol:
-            pytest.xfail(headline(run))
-        if run.outcome != "pass":
-            path = os.path.relpath(self.path, self.config.invocation_params.dir)
-            rerun = shlex.quote(f"{path}::{self.name}")
-            pytest.fail(f"{explain(run)}\nRerun: pytest --toolscore {rerun}", pytrace=False)
+        result, detail = result_of(run, self.choice.entry.study, self.name, self.config)
+        if result == "skipped":
+            pytest.skip(detail)
+        if result == "xfailed":
+            pytest.xfail(detail)
+        if result == "failed":
+            pytest.fail(detail, pytrace=False)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, pytest.fail.Exception):

@@ -17,7 +17,9 @@ from pytest_toolscore.plugin.background import background
 from pytest_toolscore.plugin.hub import CHANNEL, HUB
 from pytest_toolscore.plugin.library import Entry, library
 from pytest_toolscore.plugin.remote import Ask, Remote
+from pytest_toolscore.providers.retries import SHARED_PAUSES
 from pytest_toolscore.records import Run
+from pytest_toolscore.study.copies import fingerprint
 from pytest_toolscore.study.plan import Cell
 from pytest_toolscore.study.runner import Desk, run_cells
 
@@ -40,10 +42,10 @@ class Participant:
     def run_of(self, entry: Entry, cell: Cell) -> Run:
         return Run.model_validate_json(background(self._config).run(self._row(entry, cell)))
 
-    def drain(self) -> None:
-        """Take no more cells, and let the runs in flight end: they are paid for."""
+    def drain(self, *, early: bool) -> None:
+        """Let the runs in flight end, as they are paid for. Unless `early`, help with the rest."""
         if self._runners:
-            background(self._config).run(self._drain())
+            background(self._config).run(self._drain(early))
 
     def abort(self) -> None:
         if self._runners:
@@ -70,19 +72,23 @@ class Participant:
     async def _serve(self, entry: Entry, cells: list[Cell]) -> None:
         desk = cast(Desk, _DeskOf(self._ask, entry.key))
         try:
+            if HUB not in self._config.stash:
+                SHARED_PAUSES.set(partial(self._ask, "pause"))
+                await self._ask("compare", entry.key, fingerprint(entry.study))
             if await self._ask("admit", entry.key, self._name):
                 await run_cells(entry.study, cells, desk, self._name)
         except Exception as error:
             # Items are waiting for this runner's cells, so its end must not go unnoticed.
             with contextlib.suppress(ToolscoreError):
-                await desk.fail(f"the runner {self._name} raised {error!r}")
+                problem = str(error) if isinstance(error, ToolscoreError) else repr(error)
+                await desk.fail(f"the runner {self._name} stopped: {problem}")
         with contextlib.suppress(ToolscoreError):
             await self._ask("lose", entry.key, self._name)
 
-    async def _drain(self) -> None:
+    async def _drain(self, early: bool) -> None:
         with contextlib.suppress(ToolscoreError):
             for key in self._runners:
-                await self._ask("retire", key, self._name)
+                await self._ask("dismiss" if early else "retire", key, self._name)
         await asyncio.wait(self._runners.values())
 
     async def _abort(self) -> None:

@@ -71,11 +71,13 @@ class Recorder:
             self._checks[data["id"]] = ContractCheck.model_validate(data)
         for reason in attached["halts"]:
             self.halt(reason)
-        try:
-            for row in attached["runs"]:
+        for row in attached["runs"]:
+            try:
                 self.rows().append(row)
-        except ToolscoreError as error:
-            self.halt(str(error))
+            except ToolscoreError as error:
+                self.halt(str(error))
+                if self._rows:
+                    self.halt(f"Finished runs are {self._rows.rescue(row)}")
 
     # The innermost wrapper: after the plugins that record, and before the terminal's summary.
     @pytest.hookimpl(wrapper=True, trylast=True)

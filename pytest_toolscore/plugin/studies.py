@@ -71,9 +71,9 @@ class Studies:
         try:
             result = yield
         except session.Failed:
-            self._participant.drain()
+            self._participant.drain(early=True)
             raise
-        self._participant.drain()
+        self._participant.drain(early=bool(session.shouldfail or session.shouldstop))
         return result
 
     @pytest.hookimpl(tryfirst=True)

@@ -41,7 +41,7 @@ class Meter:
                 delay = retries.delay_after(failure)
                 bill.notes.append(f"{self.label}: retried after {failure.detail}")
             with bill.waited:
-                await asyncio.sleep(delay)
+                await asyncio.gather(asyncio.sleep(delay), self._traffic.clear())
 
     async def _attempt(self, body: bytes, account: Account, bill: Bill) -> tuple[Any, Usage | None]:
         # No token is shorter than a byte. Earlier reasoning comes back encrypted, in whatever

@@ -5,8 +5,11 @@ from __future__ import annotations
 import asyncio
 import random
 import time
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from weakref import WeakValueDictionary
 
+from pytest_toolscore.files.hashing import sha256_of
 from pytest_toolscore.providers.base import ProviderError
 from pytest_toolscore.providers.endpoint import Failure
 
@@ -23,11 +26,30 @@ TRIES_WHEN_DOWN = 2
 FEW_TRIES = 3
 """For failures that may each be billed, and for an address that has never answered."""
 
+SHARED_PAUSES: ContextVar[Callable[[str, float], Awaitable[float]] | None] = ContextVar(
+    "shared_pauses", default=None
+)
+"""In a worker, the way to `extend` of the `Pauses` that its controller keeps for all of them."""
+
+
+class Pauses:
+    """Until when each model is to be left alone. Hosts differ in clocks, so seconds are passed."""
+
+    def __init__(self) -> None:
+        self._until: dict[str, float] = {}
+
+    def extend(self, model: str, seconds: float) -> float:
+        """Make a pause last at least so long from now, and give the seconds left of it."""
+        now = time.monotonic()
+        self._until[model] = max(self._until.get(model, now), now + seconds)
+        return self._until[model] - now
+
 
 class Traffic:
     """How requests to one model at one address are faring."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: str) -> None:
+        self._key = key
         self.answers = 0
         self.down = False
         self._paused_until = 0.0
@@ -40,9 +62,13 @@ class Traffic:
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     async def clear(self) -> None:
-        """Wait until no pause is on."""
-        while (left := self._paused_until - time.monotonic()) > 0:
+        """Wait until no pause is on, here or in another worker, and tell the others of ours."""
+        while (left := await self._left()) > 0:
             await asyncio.sleep(left + random.uniform(0, min(left, 1) / 10))
+
+    async def _left(self) -> float:
+        left = self._paused_until - time.monotonic()
+        return await share(self._key, left) if (share := SHARED_PAUSES.get()) else left
 
 
 # A rate limit belongs to the model, not to the arm, so arms that call one model share an entry.
@@ -50,7 +76,7 @@ _TRAFFIC: WeakValueDictionary[tuple[str, str | None], Traffic] = WeakValueDictio
 
 
 def traffic_to(url: str, model: str | None) -> Traffic:
-    return _TRAFFIC.setdefault((url, model), Traffic())
+    return _TRAFFIC.setdefault((url, model), Traffic(sha256_of([url, model])))
 
 
 class Retries:

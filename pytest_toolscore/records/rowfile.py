@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import shlex
+import tempfile
 import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
+from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.jsonl import AppendLog
 from pytest_toolscore.files.text import cannot
 from pytest_toolscore.records.run import Run
@@ -22,7 +26,9 @@ class RowFile:
         self._journal_path = path.parent / f"{path.name}.budget"
         self._journal: AppendLog | None = None
         self._lock = threading.Lock()
-        self._is_new, self._folder_is_new = not path.exists(), not path.parent.exists()
+        self._spare: AppendLog | None = None
+        self._is_new = not os.path.lexists(path)
+        self._folder_is_new = not os.path.lexists(path.parent)
         self._log = AppendLog(path)
         if self._is_new:
             # Deleting the rows is how one starts a study afresh, and that renews its budget.
@@ -39,6 +45,24 @@ class RowFile:
         with self._lock:
             self._log.append(row, sync=sync)
 
+    def rescue(self, row: str) -> str:
+        """Keep a row that `append` refused in the temporary folder, and say what became of it."""
+        try:
+            with self._lock:
+                if self._spare is None:
+                    self._spare = AppendLog(
+                        Path(tempfile.mkdtemp(prefix="toolscore-rows-"), "rows")
+                    )
+                self._spare.append(row)
+        except (OSError, ToolscoreError):
+            return "lost, as the temporary folder cannot be written to either"
+        spare, own = (shlex.quote(str(path)) for path in (self._spare.path, self.path))
+        return f"kept elsewhere; before you resume, run: cat {spare} >> {own}"
+
+    def keep(self) -> None:
+        """Leave the file behind even if it stays empty."""
+        self._is_new = False
+
     def journal(self) -> AppendLog:
         if self._journal is None:
             self._journal = AppendLog(self._journal_path)
@@ -52,9 +76,8 @@ class RowFile:
                     path.unlink()
                 if self._folder_is_new:
                     self.path.parent.rmdir()
-        if self._journal is not None:
-            self._journal.close()
-        self._log.close()
+        for log in filter(None, (self._journal, self._spare, self._log)):
+            log.close()
 
     def __enter__(self) -> Self:
         return self

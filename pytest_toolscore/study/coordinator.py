@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.providers.base import BudgetExhausted
 from pytest_toolscore.providers.budget import Budget
 from pytest_toolscore.records import Outcome, Run
 from pytest_toolscore.records.rowfile import RowFile
 from pytest_toolscore.records.session import StudyProgress
 from pytest_toolscore.spec.study import Study
 from pytest_toolscore.stats.sequential import SequentialTest
+from pytest_toolscore.stats.wording import count, listed
 from pytest_toolscore.study.history import History, stored_baseline
 from pytest_toolscore.study.identity import Identities
 from pytest_toolscore.study.options import RunOptions, shared_servers
 from pytest_toolscore.study.plan import plan
 
 _CRASHES_A_CELL = 2
-"""A cell that was in flight at this many worker crashes is taken to be their cause."""
+"""A cell in flight at so many worker crashes runs alone, and is blamed for a crash while alone."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Coordinator:
         self._present: set[str] = set()
         self._one_runner = any(server.command for server in shared_servers(study))
         self._crashes: Counter[int] = Counter()
+        self._unwritten: defaultdict[str, list[str]] = defaultdict(list)
         self._claimants: deque[tuple[str, asyncio.Future[tuple[int, int] | None]]] = deque()
         self._moved = asyncio.Event()
         self._identities = Identities(study)
@@ -71,6 +73,9 @@ class Coordinator:
         if study.protocol and study.protocol.sequential and options.shard.count == 1:
             pairs = dict.fromkeys((c.task.id, c.repetition) for c in self.cells.values())
             self._sequential = SequentialTest(study.protocol, list(pairs))
+        if not self.cells:
+            # Whoever merges the shards names this one's file too.
+            rows.keep()
         self._restore(options)
         self.max_usd = options.max_usd(study)
         self.budget = Budget(
@@ -105,17 +110,16 @@ class Coordinator:
 
         Two runners would each start their own copy of a server that runs are to share.
         """
-        while self._one_runner and self._present:
-            if self.stopped or runner in self._gone:
-                return False
+        while not (self.stopped or runner in self._gone):
+            if not (self._one_runner and self._present):
+                self._present.add(runner)
+                return True
             await self._moved.wait()
-        self._present.add(runner)
-        return True
+        return False
 
     async def retire(self, runner: str) -> None:
-        """Dismiss a runner whose own items are done, unless others need the server it holds."""
-        if self._one_runner and runner in self._present:
-            await self.wait_for(sorted(self.wanted))
+        """Dismiss a runner once the study is over: until then, it may inherit a dead one's runs."""
+        await self.wait_for(sorted(self.wanted))
         self.dismiss(runner)
 
     def dismiss(self, runner: str) -> None:
@@ -129,11 +133,12 @@ class Coordinator:
         for order in [order for order, by in reversed(self._ahead.items()) if by == runner]:
             del self._ahead[order]
             self._queue.appendleft(order)
-        for order in sorted((o for o, by in self._running.items() if by == runner), reverse=True):
+        lost = sorted((o for o, by in self._running.items() if by == runner), reverse=True)
+        for order in lost:
             del self._running[order]
             self.budget.release(str(order))
             self._crashes[order] += 1
-            if self._crashes[order] < _CRASHES_A_CELL:
+            if self._crashes[order] < _CRASHES_A_CELL or len(lost) > 1:
                 self._queue.appendleft(order)
             else:
                 blank = self._identities.blank(self.cells[order], self._attempt(order))
@@ -181,7 +186,12 @@ class Coordinator:
         return order in self._running
 
     async def reserve(self, order: int, usd: float) -> int:
-        return await self.budget.reserve(str(order), usd)
+        try:
+            return await self.budget.reserve(str(order), usd)
+        except ToolscoreError as error:
+            if not isinstance(error, BudgetExhausted):
+                self.stop(Stop("error", str(error)))
+            raise
 
     async def settle(self, ticket: int, usd: float | None) -> None:
         self.budget.settle(ticket, usd)
@@ -194,8 +204,7 @@ class Coordinator:
         # One row shows where the budget ran out. Others that were only waiting for it are no runs.
         if not (never_began and self.stopped):
             self._record(order, run, row)
-        with self._or_stop():
-            self.budget.release(str(order))
+        self.budget.release(str(order))
         if run.status == "budget_stopped":
             self.stop(Stop("budget", run.error or "the budget ran out"))
         elif fatal:
@@ -220,8 +229,19 @@ class Coordinator:
         return self._history.attempts.get(self.cells[order].id, 0) + 1
 
     def _record(self, order: int, run: Run, row: str | None = None) -> None:
-        with self._or_stop():
-            self._rows.append(row or run.to_json())
+        row = row or run.to_json()
+        try:
+            self._rows.append(row)
+        except ToolscoreError as error:
+            # A full disk ends the study, since a run that cannot be kept must not be paid for.
+            self._unwritten[self._rows.rescue(row)].append(self.cells[order].id)
+            fates = (
+                f"{count(len(ids), 'finished run')} ({listed(ids, 3)}): {fate}"
+                for fate, ids in self._unwritten.items()
+            )
+            self.stopped = Stop("error", "\n".join([str(error), *fates]))
+            self._advance()
+        else:
             self._count(order, run)
 
     def _count(self, order: int, run: Run) -> None:
@@ -232,13 +252,12 @@ class Coordinator:
             if self._sequential.decided:
                 self.stop(Stop("decided", "the sequential test has decided"))
 
-    @contextlib.contextmanager
-    def _or_stop(self) -> Iterator[None]:
-        """A full disk ends the study, since a run that cannot be kept must not be paid for."""
-        try:
-            yield
-        except ToolscoreError as error:
-            self.stop(Stop("error", str(error)))
+    def _may_take(self, runner: str, order: int) -> bool:
+        """Keep a cell that is suspected of killing workers apart from all others."""
+        if not self._crashes:
+            return True
+        held = [o for o, by in (self._running | self._ahead).items() if by == runner]
+        return not held or all(self._crashes[o] < _CRASHES_A_CELL for o in (order, *held))
 
     def _advance(self) -> None:
         if self.stopped:
@@ -251,9 +270,10 @@ class Coordinator:
             if claim.done():
                 continue
             has_place = len(self._running) < self._concurrency
+            has_room = has_place or len(self._ahead) < self._most_ahead
             if self.stopped or runner in self._gone:
                 claim.set_result(None)
-            elif self._queue and (has_place or len(self._ahead) < self._most_ahead):
+            elif self._queue and has_room and self._may_take(runner, self._queue[0]):
                 order = self._queue.popleft()
                 (self._running if has_place else self._ahead)[order] = runner
                 claim.set_result((order, self._attempt(order)))

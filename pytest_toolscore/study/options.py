@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 
 from pytest_toolscore.errors import ToolscoreError
@@ -59,10 +61,12 @@ class RunOptions:
         return min(self.concurrency_for(study) // 2, _MOST_AHEAD)
 
     def max_usd(self, study: Study) -> float | None:
-        """This shard's part of the budget, in proportion to its cells."""
+        """This shard's part of the budget, in proportion to its cells and rounded down."""
         if study.budget.max_usd is None or self.shard.count == 1:
             return study.budget.max_usd
-        return study.budget.max_usd * len(plan(study, self.shard)) / len(plan(study))
+        cap = Decimal(str(study.budget.max_usd))
+        share = cap * len(plan(study, self.shard)) / len(plan(study))
+        return math.floor(share * 10**9) / 10**9
 
 
 def shared_servers(study: Study) -> list[Server]:

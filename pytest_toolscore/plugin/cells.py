@@ -1,0 +1,34 @@
+"""How a cell is named as a test, and what its run makes of that test."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from typing import Literal
+
+import pytest
+
+from pytest_toolscore.records import Run
+from pytest_toolscore.reports.failure import explain, headline
+from pytest_toolscore.spec.study import Study
+from pytest_toolscore.study.plan import Cell
+
+Result = Literal["passed", "failed", "skipped", "xfailed"]
+
+EMPTY_SHARD = "this shard holds no cell of the study"
+
+
+def name_of(cell: Cell) -> str:
+    return f"{cell.task.id}[{cell.arm.id}-{cell.repetition}]"
+
+
+def result_of(run: Run, study: Study, name: str, config: pytest.Config) -> tuple[Result, str]:
+    """Without a protocol the run must pass; with one, any result is data."""
+    if run.outcome == "pass":
+        return "passed", ""
+    if run.outcome == "unknown":
+        return "skipped", headline(run)
+    if study.protocol:
+        return "xfailed", headline(run)
+    rerun = shlex.quote(f"{os.path.relpath(study.path, config.invocation_params.dir)}::{name}")
+    return "failed", f"{explain(run)}\nRerun: pytest --toolscore {rerun}"
