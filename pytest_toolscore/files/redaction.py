@@ -13,13 +13,14 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from pytest_toolscore.files.text import words_in
+
 REDACTED = "[redacted]"
 
 _SHORTEST = 6
 """A shorter secret is hidden where it is named, but not hunted for in other text."""
 
 _WHOLE_WORD_BELOW = 12
-_NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_NAME = re.compile(
     r"(^| )(\w*password|passwd|passphrase|\w*secret|apikey|authorization|cookie|credentials?|jwt"
     r"|(?<!page )(?<!next )(?<!continuation )(?<!progress )(?<!ctx )(access|auth|api)?token"
@@ -51,7 +52,7 @@ def is_secret_name(name: str, *, setting: bool = False) -> bool:
 
     In a `setting` (a variable, header or URL parameter) a bare `key` or `auth` counts too.
     """
-    words = " ".join(_NAME_WORDS.findall(name)).lower()
+    words = " ".join(words_in(name))
     return bool(_SECRET_NAME.search(words) or (setting and _SECRET_SETTING.search(words)))
 
 

@@ -21,6 +21,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_.+/=~-"
 
 
@@ -69,6 +70,11 @@ def read_text(path: Path, *, limit: int = limits.DOCUMENT_BYTES) -> str:
             f"{error.encoding.upper()}; save the file as UTF-8"
         ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def words_in(name: str) -> list[str]:
+    """The lower-case words of a name in any style: `getHTTPNote_id` has four."""
+    return [word.lower() for word in _NAME_PART.findall(name)]
 
 
 def printable(text: str) -> str:

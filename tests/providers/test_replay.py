@@ -247,3 +247,10 @@ async def test_no_run_is_guessed(rows, replay):
 async def test_a_file_with_nothing_to_play_is_refused(replay):
     with pytest.raises(ToolscoreError, match="holds no finished run"):
         await replay([])
+
+
+@pytest.mark.parametrize(("create", "get"), [("create_note", "get_note"), ("addNote", "getNote")])
+async def test_a_tool_named_in_any_style_shows_that_a_number_is_an_id(replay, create, get):
+    recorded = row(call(create, "Saved note 1"), call(get, "milk", id=1))
+    sent, _, check = await replay(recorded, "Saved note 2", "milk")
+    assert (sent[1], check.status) == ({"id": 2}, "pass")

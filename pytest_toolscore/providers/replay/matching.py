@@ -10,13 +10,12 @@ from typing import Any
 
 from pytest_toolscore.files.loose import parsed
 from pytest_toolscore.files.redaction import Redactor
-from pytest_toolscore.files.text import clip, printable
+from pytest_toolscore.files.text import clip, printable, words_in
 from pytest_toolscore.providers.replay.renaming import (
     DISTINCTIVE,
     Renaming,
     names_an_id,
     scalars,
-    words_in_name,
     words_of,
 )
 from pytest_toolscore.records import Call
@@ -125,7 +124,7 @@ def _ids_in(args: Any) -> set[str]:
 
 def _is_about(call: Call, noun: str, value: str) -> bool:
     """Whether a call such as `get_note(id=1)` shows that "note 1" held an id."""
-    return noun.lower() in words_in_name(call.tool) and value in _ids_in(call.args)
+    return noun.lower() in words_in(call.tool) and value in _ids_in(call.args)
 
 
 def _is_volatile(word: str) -> bool:

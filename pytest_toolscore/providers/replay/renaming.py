@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from pytest_toolscore.files.redaction import REDACTED
+from pytest_toolscore.files.text import words_in
 
 Accept = Callable[[str, str, str], bool]
 """Given a key (in text, the word before), an old and a new value: is this a renaming?"""
@@ -24,10 +25,6 @@ _AT_A_WORD = r"(?<![\w.:-])"
 
 def names_an_id(key: str) -> bool:
     return bool(_ID_KEY.search(key))
-
-
-def words_in_name(tool: str) -> set[str]:
-    return set(re.split(r"[\W_]+", tool.lower()))
 
 
 def scalars(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -61,7 +58,7 @@ class Renaming:
 
     def begin_result(self, tool: str) -> None:
         """An id that `create_note` gives may come back as the argument `note`."""
-        self._nouns = words_in_name(tool)
+        self._nouns = set(words_in(tool))
 
     def align(self, old: Any, new: Any, accept: Accept, key: str = "") -> Any:
         """Give `old` with every known or accepted renaming made where `new` has it."""

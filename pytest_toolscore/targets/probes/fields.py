@@ -7,17 +7,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pytest_toolscore.files.text import words_in
 from pytest_toolscore.targets.schemas import forms_of, types_of
 
 _DEEPEST = 5
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _QUOTED_CHOICE = re.compile(r"""['"`]([\w-]+)['"`][^'"`]{1,40}['"`][\w-]+['"`]""")
 _MOMENTS = {"date": "2040-01-02", "date-time": "2040-01-02T03:04:05Z", "time": "03:04:05"}
 
 
 def words_of(text: str) -> tuple[str, ...]:
     """Split a name or a sentence into lower-case words in the singular."""
-    words = (word.lower() for word in _WORD.findall(text))
+    words = words_in(text)
     return tuple(re.sub(r"(?<=\w\w)(ies|(?<=ch|sh)es|(?<![su])s)$", _singular, w) for w in words)
 
 
