@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
-import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import show
 from pytest_toolscore.spec.server import Server
 from pytest_toolscore.targets.http_site import Site, app_site, url_site
-from pytest_toolscore.targets.launch import Launch
+from pytest_toolscore.targets.launch import Launch, fresh_run_dir
 from pytest_toolscore.targets.servers import Servers
 from pytest_toolscore.targets.toolbox import Toolbox
 
@@ -114,5 +113,4 @@ class Target:
         return await self._stack.enter_async_context(opening)
 
     def _variables(self) -> dict[str, str]:
-        scratch = tempfile.TemporaryDirectory(prefix="toolscore-", ignore_cleanup_errors=True)
-        return {"run_dir": self._stack.enter_context(scratch)}
+        return {"run_dir": self._stack.enter_context(fresh_run_dir())}

@@ -7,7 +7,6 @@ import json
 import os
 import shlex
 import sys
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,7 @@ from pytest_toolscore.spec.contract import Action
 from pytest_toolscore.spec.placeholders import command_line, fill
 from pytest_toolscore.spec.task import Step
 from pytest_toolscore.targets.commands import run_command
+from pytest_toolscore.targets.launch import fresh_run_dir
 from pytest_toolscore.targets.servers import Servers
 from pytest_toolscore.targets.toolbox import Toolbox
 
@@ -54,8 +54,7 @@ class Stage:
     ) -> AsyncIterator[Toolbox]:
         """Commands run outside the servers' life, and tool calls within it."""
         async with contextlib.AsyncExitStack() as stack:
-            run_dir = tempfile.TemporaryDirectory(prefix="toolscore-", ignore_cleanup_errors=True)
-            self.variables["run_dir"] = os.path.realpath(stack.enter_context(run_dir))
+            self.variables["run_dir"] = stack.enter_context(fresh_run_dir())
             stack.push_async_callback(self._tear_down, [s for s in teardown if s.command], None)
             for step in setup:
                 if step.command:

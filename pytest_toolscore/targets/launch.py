@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
-from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,6 +37,13 @@ LEAST_START_SECONDS = 10.0
 """A short `timeout` is meant for calls, and should not fail a slow start."""
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+: [ -~]*", re.ASCII)
+
+
+@contextmanager
+def fresh_run_dir() -> Iterator[str]:
+    """A folder for `{run_dir}`, under the name that a server sees once it has followed links."""
+    with tempfile.TemporaryDirectory(prefix="toolscore-", ignore_cleanup_errors=True) as folder:
+        yield os.path.realpath(folder)
 
 
 @dataclass(frozen=True)

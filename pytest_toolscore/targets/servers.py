@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.spec.server import Server
-from pytest_toolscore.targets.launch import Launch
+from pytest_toolscore.targets.launch import Launch, fresh_run_dir
 from pytest_toolscore.targets.mcp_config import from_config
 from pytest_toolscore.targets.processes import ServerError
 from pytest_toolscore.targets.toolbox import Connected, Toolbox
@@ -89,8 +88,7 @@ class Servers:
         async with self._starting[key]:
             if key not in self._reused or not self._reused[key].alive:
                 # It outlives the folder of the run that happens to start it.
-                own = tempfile.TemporaryDirectory(prefix="toolscore-", ignore_cleanup_errors=True)
-                variables = {**variables, "run_dir": self._lasting.enter_context(own)}
+                variables = {**variables, "run_dir": self._lasting.enter_context(fresh_run_dir())}
                 self._reused[key] = await self._start(name, spec, variables, self._lasting)
             return self._reused[key]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +16,7 @@ from pytest_toolscore.files.text import show, suggest
 from pytest_toolscore.records import Check
 from pytest_toolscore.spec.placeholders import fill
 from pytest_toolscore.spec.probes import ProbeSpec
+from pytest_toolscore.targets.launch import fresh_run_dir
 from pytest_toolscore.targets.probes import changing, writing
 from pytest_toolscore.targets.probes.limits import limit
 from pytest_toolscore.targets.probes.records import Ledger, limit_fields
@@ -180,7 +180,7 @@ def _check_args(spec: ProbeSpec, tools: Sequence[Profile]) -> None:
 async def open_prober(spec: ProbeSpec, folder: Path) -> AsyncIterator[Prober]:
     """Start the server with a fresh `{run_dir}`. At the end, delete the records that can be."""
     redactor = Redactor()
-    with tempfile.TemporaryDirectory(prefix="toolscore-", ignore_cleanup_errors=True) as run_dir:
+    with fresh_run_dir() as run_dir:
         variables = {"run_dir": run_dir}
         spec = spec.model_copy(update={"args": fill(spec.args, variables)})
         for name, value in spec.args.items():
