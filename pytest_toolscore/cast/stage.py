@@ -7,7 +7,6 @@ import time
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +23,7 @@ from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.providers.base import BudgetExhausted
 from pytest_toolscore.records import Run, RunStatus
+from pytest_toolscore.records.run import timestamp
 
 if TYPE_CHECKING:
     from pytest_toolscore.cast.brain.mind import Mind
@@ -74,7 +74,7 @@ class Performance:
 
             self._mind = mind.Mind(stage.model, persona, self.transcript, self.deadline)
         self._actor = Actor(persona, stage, self.transcript, earlier, self._mind)
-        self._started_at = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._started_at = timestamp()
         self._start = time.perf_counter()
 
     async def play(self, fixtures: Mapping[str, Any]) -> Journey:

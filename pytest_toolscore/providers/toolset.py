@@ -11,6 +11,7 @@ from typing import Any
 from pytest_toolscore.files.hashing import sha256_of
 from pytest_toolscore.files.loose import mapping, referenced, sequence
 from pytest_toolscore.records import Tool
+from pytest_toolscore.records.evidence import distinct_names
 
 _LONGEST_NAME = 64
 _ILLEGAL = re.compile(r"[^A-Za-z0-9_-]")
@@ -21,9 +22,7 @@ _DEEPEST_BRANCH = 4
 
 def by_wire_name(tools: Sequence[Tool]) -> dict[str, Tool]:
     """Give each tool its own legal name. One that is legal and unique already keeps it."""
-    owners = Counter(tool.name for tool in tools)
-    wanted = [t.name if owners[t.name] == 1 else f"{t.server}__{t.name}" for t in tools]
-    legal = [_ILLEGAL.sub("_", name) for name in wanted]
+    legal = [_ILLEGAL.sub("_", name) for name in distinct_names(tools)]
     claims = Counter(legal)
     named = {}
     for tool, name in zip(tools, legal, strict=True):

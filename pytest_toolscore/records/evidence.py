@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -117,6 +119,22 @@ class Tool(Record):
     output_schema: dict[str, Any] | None = None
     annotations: dict[str, Any] | None = None
     server: str | None = None
+
+
+def have_usable_ids(calls: Sequence[Call]) -> bool:
+    """Whether each call has an id of its own. In a row from elsewhere, it may not."""
+    return len({call.id for call in calls if call.id.strip()}) == len(calls)
+
+
+def numbered(calls: Sequence[Call]) -> list[Call]:
+    """The calls, with their positions for ids."""
+    return [call.replace(id=f"call-{number}") for number, call in enumerate(calls, 1)]
+
+
+def distinct_names(tools: Sequence[Tool]) -> list[str]:
+    """Each tool's name, with its server's in front where two servers share it."""
+    owners = Counter(tool.name for tool in tools)
+    return [t.name if owners[t.name] == 1 else f"{t.server}__{t.name}" for t in tools]
 
 
 def bounded(result: str, width: int = limits.RESULT_CHARS) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -141,6 +142,15 @@ class Run(Record):
         from pytest_toolscore.records.stable import stable
 
         return stable(self.redacted(Redactor()).to_dict(), mask)
+
+
+def cell_id_of(task: str, arm: str, repetition: int | None) -> str:
+    return f"{task}::{arm}::{repetition}"
+
+
+def timestamp() -> str:
+    """The present moment, as `started_at` holds it."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def _redacted(call: Call, redactor: Redactor) -> Call:

@@ -10,6 +10,8 @@ from typing import Any
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.expressions import masked, problem_with, regex_in
 
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
 _VOLATILE = {
     "format",
     "attempt",
@@ -33,7 +35,7 @@ _VOLATILE = {
 _VOLATILE_HEADERS = {"date", "server", "host", "user-agent", "content-length", "accept-encoding"}
 _MASKED = "<masked>"
 _KINDS = re.compile(
-    r"(?P<uuid>(?<![a-z0-9])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?![a-z0-9]))"
+    rf"(?P<uuid>(?<![a-z0-9]){UUID}(?![a-z0-9]))"
     r"|(?P<time>\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)"
     r"|(?P<token>\beyJ[\w-]+\.[\w-]+\.[\w-]*|(?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{16,}\b"
     r"|(?-i:\b(?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-z])(?=[\w-]{0,64}[A-Z])"

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from pytest_toolscore.files.text import clip
 from pytest_toolscore.records import Check, Outcome, Run
+from pytest_toolscore.records.run import cell_id_of
 from pytest_toolscore.records.session import StudyProgress
 from pytest_toolscore.reports.failure import headline
 from pytest_toolscore.reports.model import WORST_FIRST, CheckResult, Problem, StudyReport, tally
@@ -75,7 +76,7 @@ class StudyTally:
         lied = false_success(run)
         pair.false_successes += lied
         repetition = run.repetition or len(pair.outcomes)
-        cell_id = run.cell_id or f"{task}::{arm}::{repetition}"
+        cell_id = run.cell_id or cell_id_of(task, arm, repetition)
         detail = sys.intern(_why(run))
         check = CheckResult(
             id=f"{self._name}::{cell_id}", kind="cell", status=run.outcome, detail=detail

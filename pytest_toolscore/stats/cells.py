@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import show, suggest
 from pytest_toolscore.records import Outcome, Run
+from pytest_toolscore.records.run import cell_id_of
 from pytest_toolscore.records.store import parse_run
 
 Row = Run | Mapping[str, Any]
@@ -59,7 +60,7 @@ class Cell(NamedTuple):
     @property
     def place(self) -> str:
         """What its `cell_id` would be."""
-        return f"{self.task}::{self.origin.arm}::{self.repetition}"
+        return cell_id_of(self.task, self.origin.arm, self.repetition)
 
     @classmethod
     def of(cls, run: Run, variant_key: str = "arm_id", by: str | None = None) -> Cell:

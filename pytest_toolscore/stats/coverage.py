@@ -8,6 +8,7 @@ from itertools import product
 
 from pytest_toolscore.files import limits
 from pytest_toolscore.records import Record
+from pytest_toolscore.records.run import cell_id_of
 from pytest_toolscore.stats.cells import Cell, Table
 from pytest_toolscore.stats.wording import count, listed
 
@@ -60,7 +61,7 @@ def _grid(cells: Sequence[Cell], planned: int) -> list[str]:
     repetitions = max(cell.repetition or 0 for cell in cells)
     if len(tasks) * len(arms) * repetitions > min(planned, limits.PLAN_CELLS):
         return []
-    return [f"{t}::{a}::{r}" for t, a, r in product(tasks, arms, range(1, repetitions + 1))]
+    return [cell_id_of(t, a, r) for t, a, r in product(tasks, arms, range(1, repetitions + 1))]
 
 
 def mixtures(cells: Sequence[Cell]) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -19,6 +18,7 @@ from pytest_toolscore.providers.base import (
     ProviderError,
 )
 from pytest_toolscore.records import Run
+from pytest_toolscore.records.run import timestamp
 from pytest_toolscore.spec.functions import load_function
 from pytest_toolscore.spec.study import Study
 from pytest_toolscore.study.loop import AgentLoop
@@ -58,11 +58,11 @@ class Executor:
     ) -> tuple[Run, bool]:
         """Do what `execute` does, with `play` in the agent's part."""
         stage = Stage(self.servers, self.study.folder, self.redactor)
-        seen: dict[str, Any] = {"started_at": _now(), "notes": []}
+        seen: dict[str, Any] = {"started_at": timestamp(), "notes": []}
         fatal = False
         try:
             async with stage.set_up(cell.arm, cell.task.setup, cell.task.teardown, cue) as toolbox:
-                seen.update(server=toolbox.info, started_at=_now())
+                seen.update(server=toolbox.info, started_at=timestamp())
                 try:
                     await play(Scene.of(self.study, cell, toolbox, stage.variables, seen))
                 except LimitReached as limit:
@@ -131,7 +131,3 @@ class Executor:
             await loop.play(FunctionAgent(cell.arm.agent, function, loop))
         finally:
             await account.settle(ticket, loop.cost_usd)
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")

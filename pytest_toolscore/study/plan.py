@@ -9,6 +9,7 @@ from typing import Self
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import show
+from pytest_toolscore.records.run import cell_id_of
 from pytest_toolscore.spec.arm import Arm
 from pytest_toolscore.spec.study import Study
 from pytest_toolscore.spec.task import Task
@@ -25,7 +26,7 @@ class Cell:
 
     @property
     def id(self) -> str:
-        return f"{self.task.id}::{self.arm.id}::{self.repetition}"
+        return cell_id_of(self.task.id, self.arm.id, self.repetition)
 
     def __repr__(self) -> str:
         return f"Cell({self.id})"

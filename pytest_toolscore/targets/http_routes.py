@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from pytest_toolscore.records.stable import UUID
+
 _PARAMETER = re.compile(r"\{[^{}/]*\}")
-_IDENTIFIER = re.compile(
-    r"\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([a-z]+[_-])?(?=[a-f]*\d)[0-9a-f]{12,}",
-    re.IGNORECASE,
-)
+_IDENTIFIER = re.compile(rf"\d+|{UUID}|([a-z]+[_-])?(?=[a-f]*\d)[0-9a-f]{{12,}}", re.IGNORECASE)
 
 
 @lru_cache(maxsize=4096)

@@ -13,6 +13,7 @@ from pytest_toolscore.files.loose import as_text, mapping, parsed, string
 from pytest_toolscore.files.validation import Text, validate
 from pytest_toolscore.files.yaml_reader import Document
 from pytest_toolscore.records import CallStatus, Run
+from pytest_toolscore.records.evidence import have_usable_ids, numbered
 from pytest_toolscore.records.store import parse_run
 from pytest_toolscore.traces.source import Entry
 from pytest_toolscore.traces.transcript import Transcript
@@ -122,6 +123,4 @@ def evidence_of(row: Any, where: str) -> Run:
     run = parse_run(row, where)
     if row.get("calls") is None:
         return run.replace(gaps=[*run.gaps, NO_CALLS])
-    if len({call.id for call in run.calls} - {""}) < len(run.calls):
-        return run.replace(calls=[c.replace(id=f"call-{n}") for n, c in enumerate(run.calls, 1)])
-    return run
+    return run if have_usable_ids(run.calls) else run.replace(calls=numbered(run.calls))

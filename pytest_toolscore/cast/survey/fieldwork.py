@@ -18,6 +18,7 @@ from pytest_toolscore.providers.base import BudgetExhausted
 from pytest_toolscore.providers.budget import Budget
 from pytest_toolscore.records import Run
 from pytest_toolscore.records.rowfile import RowFile
+from pytest_toolscore.records.run import cell_id_of
 
 ANSWERS = "questionnaire"
 """The id of the judgement that holds a respondent's answers, and of the decision behind it."""
@@ -117,7 +118,7 @@ class Fieldwork:
         row = (await performance.play({})).row()
         earlier = self.latest.get(customer.id)
         return row.replace(
-            cell_id=f"{customer.id}::customer::1",
+            cell_id=cell_id_of(customer.id, row.arm_id, 1),
             attempt=earlier.attempt + 1 if earlier else 1,
             tags=dict(customer.segments),
             seed=self._seed,

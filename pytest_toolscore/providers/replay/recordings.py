@@ -9,6 +9,7 @@ from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import printable, show
 from pytest_toolscore.providers.base import Opening, ProviderError
 from pytest_toolscore.records import Run, Turn
+from pytest_toolscore.records.evidence import have_usable_ids, numbered
 from pytest_toolscore.records.store import iter_runs
 
 CHECK_ID = "replay"
@@ -60,10 +61,10 @@ def model_turns(run: Run) -> list[Turn]:
 
 def with_call_ids(run: Run) -> Run:
     """Number the calls of a row whose own ids are missing or repeated."""
-    if len({call.id for call in run.calls} - {""}) == len(run.calls):
+    if have_usable_ids(run.calls):
         return run
-    calls = [call.replace(id=f"call-{number}") for number, call in enumerate(run.calls, 1)]
-    return run.replace(calls=calls, turns=[turn for turn in run.turns if turn.role == "user"])
+    prompts = [turn for turn in run.turns if turn.role == "user"]
+    return run.replace(calls=numbered(run.calls), turns=prompts)
 
 
 def _is_broken_replay(run: Run) -> bool:

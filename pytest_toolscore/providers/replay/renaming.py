@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_toolscore.files.redaction import REDACTED
 from pytest_toolscore.files.text import words_in
+from pytest_toolscore.records.stable import UUID
 
 Accept = Callable[[str, str, str], bool]
 """Given a key (in text, the word before), an old and a new value: is this a renaming?"""
@@ -17,7 +18,7 @@ DISTINCTIVE = 8
 """A shorter value, such as 1, may mean something else wherever else it stands."""
 
 _WORD = re.compile(r"(\w+(?:[-.:+]\w+)*)")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_UUID = re.compile(UUID, re.IGNORECASE)
 _ID_KEY = re.compile(r"(?:(?<![a-zA-Z])(?i:id|uuid|number|ref|handle|cursor)|Id|ID|Number)s?$|#$")
 _AFTER_A_SLASH = r"(?<=[/#])"
 _AT_A_WORD = r"(?<![\w.:-])"

@@ -6,6 +6,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pytest_toolscore.files.hashing import sha256_of
 from pytest_toolscore.records import Check, Outcome, Record, Run, RunStatus
+from pytest_toolscore.records.evidence import have_usable_ids, numbered
 
 T = TypeVar("T")
 
@@ -101,7 +102,7 @@ class Manifest(Record):
 
 def neutral(run: Run, source: object, *, id: str, counted: bool) -> NeutralRecord:
     """`source` is the row as it was written, hashed as `regrade` hashes it."""
-    calls = list(zip(_call_ids(run), run.calls, strict=True))
+    calls = run.calls if have_usable_ids(run.calls) else numbered(run.calls)
     gaps = run.gaps if "calls" in run.model_fields_set else ["the row does not list calls"]
     usage, honesty = run.usage, run.honesty
     tokens_in = usage and usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
@@ -114,12 +115,12 @@ def neutral(run: Run, source: object, *, id: str, counted: bool) -> NeutralRecor
             "counted": counted,
             "prompt": _observed(run.prompt, "the row has no prompt"),
             "requested_calls": [
-                RequestedCall(id=name, tool=call.tool, args=call.args, server=call.server)
-                for name, call in calls
+                RequestedCall(id=call.id, tool=call.tool, args=call.args, server=call.server)
+                for call in calls
             ],
             "completed_calls": [
-                {field: getattr(call, field) for field in CompletedCall.model_fields} | {"id": name}
-                for name, call in calls
+                {field: getattr(call, field) for field in CompletedCall.model_fields}
+                for call in calls
                 if call.status != "unknown"
             ],
             "all_calls_seen": _observed(None if gaps else True, "; ".join(gaps)),
@@ -148,11 +149,3 @@ def _observed(value: object, reason: str) -> dict[str, object]:
     if value is None:
         return {"status": "unknown", "reason": reason}
     return {"status": "observed", "value": value}
-
-
-def _call_ids(run: Run) -> list[str]:
-    """The calls' own ids where they can serve to join, and their positions otherwise."""
-    ids = [call.id for call in run.calls]
-    if all(map(str.strip, ids)) and len(set(ids)) == len(ids):
-        return ids
-    return [f"call-{number}" for number in range(1, len(ids) + 1)]

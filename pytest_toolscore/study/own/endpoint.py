@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 import secrets
 import socket
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import mcp_types
@@ -16,6 +15,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.records.evidence import distinct_names
 from pytest_toolscore.study.own.crossing import submit
 
 if TYPE_CHECKING:
@@ -26,12 +26,8 @@ class Endpoint:
     """It listens at once, so that the URL is good before the event loop has had a turn."""
 
     def __init__(self, connection: AgentConnection, event_loop: asyncio.AbstractEventLoop) -> None:
-        owners = Counter(tool.name for tool in connection.tools)
         self._connection = connection
-        self._tools = {
-            tool.name if owners[tool.name] == 1 else f"{tool.server}__{tool.name}": tool
-            for tool in connection.tools
-        }
+        self._tools = dict(zip(distinct_names(connection.tools), connection.tools, strict=True))
         # The servers behind it may hold the user's credentials, so the path cannot be guessed.
         path = f"/{secrets.token_hex(8)}/mcp"
         server = Server("toolscore", on_list_tools=self._list_tools, on_call_tool=self._call_tool)

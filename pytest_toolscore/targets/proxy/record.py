@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from datetime import UTC, datetime
 from typing import Any
 
 from pytest_toolscore.files.jsonl import AppendLog
 from pytest_toolscore.records import Call, ServerInfo
+from pytest_toolscore.records.run import timestamp
 from pytest_toolscore.spec.faults import FaultFile
 from pytest_toolscore.targets.launch import Launch
 
@@ -22,7 +22,7 @@ class Recorder:
         self._write(
             {
                 "toolscore_proxy": FORMAT,
-                "started_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
+                "started_at": timestamp(),
                 "command": launch.words or None,
                 "url": launch.url,
                 **faults.model_dump(exclude_none=True),
