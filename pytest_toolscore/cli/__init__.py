@@ -35,31 +35,46 @@ COMMANDS = {
     "schema": "print the JSON Schema of a file format",
 }
 
+_NESTED = {"run": "agent run", "probe": "mcp probe", "proxy": "mcp proxy"}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
-    words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
+    args = parse(sys.argv[1:] if argv is None else argv)
+    if args.version:
+        from importlib.metadata import version
+
+        print(f"toolscore {version('pytest-toolscore')}")
+        return 0
+    args.owns_process = argv is None
+    return _guarded(args)
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    """Read a command line, or exit with 2 and the usage of the command that it names."""
+    asked = words[0] if words else ""
+    parser = chosen = argparse.ArgumentParser(
         prog="toolscore", description="Tell the truth about AI agents and the services they use."
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
-        if words[:1] == [name]:
+        if name == asked:
             module = import_module(f"{__name__}.{name}")
-            module.configure(command)
-            command.set_defaults(run=module.run, owns_process=argv is None)
-    args = parser.parse_args(words)
-    if args.version:
-        from importlib.metadata import version
+            module.configure(chosen := command)
+            command.set_defaults(run=module.run)
+    if asked and chosen is parser and not asked.startswith("-"):
+        from pytest_toolscore.files.text import show, suggest
 
-        print(f"toolscore {version('pytest-toolscore')}")
-        return 0
-    if "run" not in args:
-        parser.print_help(sys.stderr)
-        return 2
-    return _guarded(args)
+        cure = suggest(_NESTED.get(asked, asked), [*COMMANDS, *_NESTED.values()])
+        parser.error(f"{show(asked)} is not a command; {cure}")
+    args, unknown = parser.parse_known_args(words)
+    if unknown:
+        chosen.error(f"unrecognized arguments: {' '.join(unknown)}")
+    if "run" not in args and not args.version:
+        parser.exit(2, parser.format_help())
+    return args
 
 
 def _guarded(args: argparse.Namespace) -> int:

@@ -6,6 +6,7 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator
+from functools import partial
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.records import Run
@@ -15,16 +16,11 @@ from pytest_toolscore.spec.protocol import DEFAULT_K, DEFAULT_MIN_RUNS
 from pytest_toolscore.stats.comparison import Comparison, compare
 
 
-def add_row_options(parser: argparse.ArgumentParser, *, required: bool = True) -> None:
+def add_row_options(parser: argparse.ArgumentParser) -> None:
     """The options of every command that reads rows into variants."""
-    parser.add_argument(
-        "--runs",
-        nargs="+",
-        action="extend",
-        required=required,
-        metavar="FILE",
-        help="files of run rows; the shards of one study are merged",
-    )
+    files = partial(parser.add_argument, action="extend", metavar="FILE")
+    files("runs", nargs="*", help="files of run rows; the shards of one study are merged")
+    files("--runs", nargs="+", help="the same, as an option")
     parser.add_argument(
         "--variant-key",
         default="arm_id",
@@ -36,6 +32,8 @@ def add_row_options(parser: argparse.ArgumentParser, *, required: bool = True) -
 
 def rows_in(paths: list[str]) -> Iterator[Run]:
     """Yield the rows of all files. An empty shard is no error, but no rows at all is one."""
+    if not paths:
+        raise ToolscoreError("no runs are named; add --runs FILE")
     rows = iter_runs(*paths, lenient=True)
     if (first := next(rows, None)) is None:
         raise ToolscoreError(f"{', '.join(paths)}: holds no runs; name a file of run rows")

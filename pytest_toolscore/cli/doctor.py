@@ -13,7 +13,9 @@ _WORDS = {"pass": "ok", "warn": "warning", "fail": "FAILED"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--spec", type=Path, metavar="FILE", help="the study file")
+    named = parser.add_mutually_exclusive_group()
+    named.add_argument("study", type=Path, nargs="?", help="the study file")
+    named.add_argument("--spec", type=Path, metavar="FILE", help="the same, as an option")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
@@ -25,8 +27,10 @@ def run(args: argparse.Namespace) -> int:
 
     versions = [f"Python {platform.python_version()}", *map(_version, _PACKAGES)]
     found = [Diagnosis(id="packages", status="pass", detail=", ".join(versions))]
-    if args.spec:
-        found += run_to_end(Doctor(load_study(args.spec)).examine())
+    if path := args.study or args.spec:
+        found += run_to_end(Doctor(load_study(path)).examine())
+    else:
+        found.append(Diagnosis(id="study", status="warn", detail="none was checked; name its file"))
     if args.json:
         print(json.dumps({"checks": [each.to_dict() for each in found]}, indent=2))
     else:

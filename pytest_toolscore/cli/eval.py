@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pytest_toolscore.cli import graded
+from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.grading.evaluation import Evaluation
 from pytest_toolscore.grading.receipts import Result, receipt_text
 from pytest_toolscore.records import Run
@@ -24,6 +25,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.contract.suffix == ".jsonl" and args.trace.suffix in (".yaml", ".yml"):
+        raise ToolscoreError(f"{args.contract}: is not a contract; name the contract first")
     # A subagent can make a forbidden call as well as its parent can.
     trace = Trace(args.trace, subagents=True)
     evaluation = Evaluation(trace, args.contract, graded.final_answer(args), args.vocabulary)

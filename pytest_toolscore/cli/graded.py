@@ -98,6 +98,8 @@ def _text(run: Run) -> str:
         lines = [f"{c.id} is unknown: {c.detail}" for c in run.checks if c.status == "unknown"]
     else:
         lines = [explain(run)]
+        if run.outcome == "unknown" and run.final_answer is None:
+            lines.append("If you have the agent's answer, give it with --final-answer.")
     lines += remarks(run, skip="claimed_success") + run.notes
     details = [textwrap.indent(printable(line), "  ") for line in lines if line]
     title = f"{run.outcome.upper()} {one_line(run.cell_id or run.task_id)} ({calls_made(run)})"

@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=0.1,
         help="the gain in pass rate to see, or below 0 the loss (default: %(default)s)",
     )
-    add_row_options(parser, required=False)
+    add_row_options(parser)
     add("--baseline", metavar="ARM", help="the pilot's baseline (default: its first by name)")
     add("--baseline-rate", type=share, metavar="RATE", help="default: the pilot's, or 0.5")
     add("--cost-per-run", type=float, metavar="USD", help="default: the pilot's mean")
@@ -41,10 +41,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     assumed, tasks = Assumptions(), _TASKS
+    notes: list[str] = []
     if args.runs:
         samples = samples_of(tabulate(rows_in(args.runs), variant_key=args.variant_key).cells)
         require_variant(samples, "the baseline", args.baseline)
-        baseline = samples.pop(args.baseline or min(samples))
+        name = args.baseline or min(samples)
+        baseline = samples.pop(name)
+        if samples and not args.baseline and args.baseline_rate is None:
+            notes = [f"The pilot's baseline is taken to be {name}; --baseline names another."]
         assumed, tasks = estimate(baseline, list(samples.values())), len(baseline.tasks)
     elif args.baseline:
         raise ToolscoreError(
@@ -60,5 +64,6 @@ def run(args: argparse.Namespace) -> int:
         alpha=args.alpha,
         power=args.power,
     )
+    result = result.replace(notes=[*result.notes, *notes])
     print(json.dumps(result.to_dict(), indent=2) if args.json else plan_text(result))
     return 0

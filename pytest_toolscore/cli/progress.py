@@ -75,7 +75,10 @@ class Progress:
         if coordinator.stopped and coordinator.stopped.kind == "decided":
             lines.append(f"Stopped early: {found.stopped}")
         if found.recorded:
-            lines.append(f"Next: toolscore compare --runs {shlex.quote(str(output))}")
+            rows = shlex.quote(str(output))
+            lines.append(f"Next: toolscore compare --runs {rows}")
+            if self._all["pass"] < self._all.total():
+                lines.append(f"Why runs did not pass: toolscore report {rows} -o report.html")
         return printable("\n".join(lines))
 
     def problems(self, coordinator: Coordinator) -> Iterator[str]:

@@ -44,9 +44,9 @@ def run(args: argparse.Namespace) -> int:
     elif args.spec and args.output:
         rows = regrade(args.source, args.spec, redactor)
     else:
-        raise ToolscoreError(
-            f"{args.source}: is not a receipt, and rows need --spec FILE and -o OUT; add them"
-        )
+        needed = {"--spec FILE": args.spec, "-o OUT": args.output}
+        missing = " and ".join(option for option, given in needed.items() if not given)
+        raise ToolscoreError(f"{args.source}: to regrade rows, add {missing}")
     if args.output:
         refuse_overwrite(args.output, filter(None, inputs))
         _refuse_other_work(args.output)

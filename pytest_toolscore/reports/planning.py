@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pytest_toolscore.reports.columns import columns
+from pytest_toolscore.reports.columns import columns, one_line
 from pytest_toolscore.stats.planning import Plan
 from pytest_toolscore.stats.wording import dollars, percent
 
@@ -32,6 +32,6 @@ def plan_text(plan: Plan) -> str:
             *columns(designs),
             "",
             *columns([[*ground, sources[name]] for name, ground in grounds.items()]),
-            *plan.notes,
+            *map(one_line, plan.notes),
         ]
     )

@@ -19,7 +19,8 @@ class RouteTally:
     def add(self, run: Run) -> None:
         for call in run.calls:
             self._statuses[call.tool][str((call.http and call.http.status) or call.status)] += 1
-            if call.duration_s is not None and math.isfinite(call.duration_s):
+            # The time of an injected fault is ours, and says nothing of the server.
+            if not call.injected and call.duration_s is not None and math.isfinite(call.duration_s):
                 self._seconds[call.tool].append(call.duration_s)
 
     def routes(self) -> list[Route]:

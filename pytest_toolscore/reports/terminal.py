@@ -38,6 +38,8 @@ def _study(study: StudyReport) -> Iterator[str]:
         yield f"  {line}"
     if study.decision:
         yield decision_line(study.decision)
+        unmet = [(r.status, r.id, r.detail) for r in study.decision.rules if r.status != "pass"]
+        yield from (f"  {line}" for line in columns(unmet))
 
 
 def _service(report: Report) -> Iterator[str]:

@@ -101,7 +101,8 @@ def _study(visit: _Visit, server: Server, folder: Path, redactor: Redactor) -> s
         server_name=visit.name if is_plain else None,
         safe=[tool.name for tool in tool_choice.safe_tools(visit.tools)],
         reads=visit.reads,
-        write=tool_choice.a_write(visit.tools) or tool_choice.Example("create_item", {}),
+        write=tool_choice.a_write(visit.tools, visit.reads)
+        or tool_choice.Example("create_item", {}),
         read_back=next(iter(visit.reads), tool_choice.Example("list_items", {})),
         mark=tool_choice.MARK,
         tools=[redactor.text(f"{t.name}: {t.description}") for t in visit.tools[:_MOST_LISTED]],

@@ -57,11 +57,18 @@ def add_workflow(scaffold: Scaffold, server: Server, variables: Variables) -> No
     scaffold.notes += _exports(names, variables.values)
     folder = scaffold.folder.resolve()
     root = next((base for base in (folder, *folder.parents) if (base / ".git").exists()), folder)
+    if (root / ".git").exists() and not _ignores_reports(folder, root):
+        scaffold.notes.append("Each run leaves files in reports/, so add that to .gitignore.")
     if root != folder:
         scaffold.notes.append(
             f"GitHub reads workflows only in {root / '.github'}: move toolscore.yml there, "
             "and give its steps a working-directory."
         )
+
+
+def _ignores_reports(*folders: Path) -> bool:
+    files = (folder / ".gitignore" for folder in folders)
+    return any(file.is_file() and b"reports" in file.read_bytes() for file in files)
 
 
 def _exports(names: Sequence[str], secrets: Mapping[str, str]) -> list[str]:

@@ -58,10 +58,15 @@ async def working_reads(toolbox: Toolbox) -> list[Example]:
     return found
 
 
-def a_write(tools: Sequence[Tool]) -> Example | None:
+def a_write(tools: Sequence[Tool], reads: Sequence[Example]) -> Example | None:
     """A call that adds something, to show in a comment. It is never made."""
     writers = (tool for tool in _usable(tools) if tool.role == "write")
-    return next((_example(tool, place=MARK) for tool in writers), None)
+    if (tool := next(writers, None)) is None:
+        return None
+    # A place that has a name of its own, such as `repo_path`, is the same for reads and writes.
+    known = {k: v for read in reads for k, v in read.args.items() if k.lower() not in _PLACES}
+    guessed = _example(tool, place=MARK).args
+    return Example(tool.name, {name: known.get(name, value) for name, value in guessed.items()})
 
 
 def _usable(tools: Sequence[Tool]) -> list[Profile]:

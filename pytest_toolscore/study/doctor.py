@@ -45,6 +45,7 @@ class Doctor:
         study = self._study
         runs = len(study.tasks) * len(study.arms) * study.repetitions
         self._note("study", "pass", f"{study.name}: {count(runs, 'run')}")
+        self._protocol()
         with self._failing_as("functions"):
             preflight.check_files(study)
         for arm in study.arms:
@@ -57,6 +58,16 @@ class Doctor:
                 with self._failing_as(f"task[{task.id}]"):
                     await self._idle_agent(servers, working[0], task)
         return self._found
+
+    def _protocol(self) -> None:
+        protocol, runs = self._study.protocol, len(self._study.tasks) * self._study.repetitions
+        if protocol and runs < protocol.min_runs:
+            self._note(
+                "protocol",
+                "warn",
+                f"can decide nothing, as an arm has {count(runs, 'run')} and min_runs is "
+                f"{protocol.min_runs}; add tasks or repetitions",
+            )
 
     async def _model(self, arm: Arm) -> None:
         if arm.agent or not is_paid(arm):

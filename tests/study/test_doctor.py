@@ -45,6 +45,14 @@ def test_a_state_that_needs_work_is_no_cause_for_warning(doctor):
     assert doctor(tasks=[task(expected=[], state=state)])[:2] == (0, [])
 
 
+def test_a_plan_too_small_for_its_protocol_is_warned_of(doctor, tmp_path):
+    rules = "rules: [{id: good, metric: pass_rate, min: 0.5}]"
+    (tmp_path / "protocol.yaml").write_text(f"candidate: default\nmin_runs: 3\n{rules}")
+    code, (problem,), _ = doctor(protocol="protocol.yaml", repetitions=2)
+    assert code == 0
+    assert "an arm has 2 runs and min_runs is 3" in problem
+
+
 def test_every_problem_shows_in_one_visit(doctor):
     code, problems, _ = doctor(
         provider="anthropic",
