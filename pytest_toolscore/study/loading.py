@@ -38,10 +38,7 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():
-            # This moves it all to the oldest generation, without a scan for each generation.
-            gc.freeze()
-            gc.unfreeze()
+        _count_afresh()
         gc.enable()
 
 
@@ -56,4 +53,12 @@ def full_collections_rare() -> Iterator[None]:
     try:
         yield
     finally:
+        _count_afresh()
         gc.set_threshold(young, middle, old)
+
+
+def _count_afresh() -> None:
+    """Move all objects to the oldest generation, so that the scans put off do not now fall due."""
+    if not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()
