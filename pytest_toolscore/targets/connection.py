@@ -16,6 +16,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, ValidationError
 
 from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.files.text import clip, printable
 from pytest_toolscore.records import Call, ServerInfo, Tool
 from pytest_toolscore.targets.launch import Launch
@@ -141,6 +142,9 @@ class Connection:
         except (ValidationError, RuntimeError) as error:
             return unanswered(call, f"The reply could not be read: {_reason(error)}")
         except ValueError as error:
+            # The SDK raises the same for data that is too deep, whichever way it was going.
+            if "depth" in str(error) and not too_deep(call.args):
+                return unanswered(call, "The reply could not be read: it is nested too deeply.")
             return call.replace(status="error", result=f"The call could not be sent: {error}")
         return answered(call, {"result": _wire(result)})
 
