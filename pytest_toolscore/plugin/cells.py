@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
-import shlex
 from typing import Literal
 
 import pytest
 
+from pytest_toolscore.plugin.failing import rerun_line
 from pytest_toolscore.records import Run
 from pytest_toolscore.reports.failure import explain, headline
 from pytest_toolscore.spec.study import Study
@@ -30,5 +29,4 @@ def result_of(run: Run, study: Study, name: str, config: pytest.Config) -> tuple
         return "skipped", headline(run)
     if study.protocol:
         return "xfailed", headline(run)
-    rerun = shlex.quote(f"{os.path.relpath(study.path, config.invocation_params.dir)}::{name}")
-    return "failed", f"{explain(run)}\nRerun: pytest --toolscore {rerun}"
+    return "failed", f"{explain(run)}\n{rerun_line(config, study.path, name)}"

@@ -12,6 +12,7 @@ import pytest
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.cells import EMPTY_SHARD, name_of, result_of
+from pytest_toolscore.plugin.failing import DeclaredItem
 from pytest_toolscore.plugin.library import Entry, library
 from pytest_toolscore.plugin.participant import Participant
 from pytest_toolscore.plugin.verdicts import NOT_RUN
@@ -60,7 +61,7 @@ class StudyFile(pytest.File):
             yield CellItem.from_parent(self, name=name, nodeid=nodeid, choice=Choice(entry, cell))
 
 
-class CellItem(pytest.Item):
+class CellItem(DeclaredItem):
     """Waits for one run."""
 
     def __init__(self, *, choice: Choice, **kwargs: Any) -> None:
@@ -78,11 +79,6 @@ class CellItem(pytest.Item):
             pytest.xfail(detail)
         if result == "failed":
             pytest.fail(detail, pytrace=False)
-
-    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        if isinstance(excinfo.value, pytest.fail.Exception):
-            return str(excinfo.value)
-        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self.choice.entry.study.name}: {self.name}"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import pytest
 
 MARKERS = (
@@ -36,3 +38,8 @@ def add_options(parser: pytest.Parser) -> None:
         group.addoption(f"--toolscore-{name}", metavar=metavar, help=summary)
     parser.addini("toolscore_studies", "study files to collect under --toolscore", type="args")
     parser.addini("toolscore_persona_modules", "modules that declare personas", type="args")
+
+
+def ini_folder(config: pytest.Config) -> Path:
+    """What the paths in our ini options, and a target's command, are relative to."""
+    return config.inipath.parent if config.inipath else config.rootpath

@@ -78,7 +78,7 @@ class OwnAgents:
         """Keep the rows of a test that was interrupted, for which no report is made."""
         rows = [run.to_json() for each in self._connectors.values() for run in each.unreported()]
         if self._recorder:
-            self._recorder.receive({"runs": rows, "checks": [], "halts": []})
+            self._recorder.keep(rows)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_keyboard_interrupt(self) -> None:

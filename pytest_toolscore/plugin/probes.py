@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import fcntl
-import os
-import shlex
 from collections.abc import Awaitable, Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +12,7 @@ import pytest
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.background import background
+from pytest_toolscore.plugin.failing import DeclaredItem, rerun_line
 from pytest_toolscore.plugin.recording import attach
 from pytest_toolscore.plugin.verdicts import NOT_RUN
 from pytest_toolscore.spec.probes import load_probes
@@ -57,7 +56,7 @@ class ProbeFile(pytest.File):
             return background(self.config).run(opened())
 
 
-class ProbeItem(pytest.Item):
+class ProbeItem(DeclaredItem):
     """One probe, on a server of its own."""
 
     def __init__(self, *, problem: str | None = None, **kwargs: Any) -> None:
@@ -78,10 +77,9 @@ class ProbeItem(pytest.Item):
         if check.status == "unknown":
             pytest.skip(printable(check.detail))
         if check.status == "fail":
-            path = os.path.relpath(self.path, self.config.invocation_params.dir)
-            rerun = shlex.quote(f"{path}::{self.name}")
+            rerun = rerun_line(self.config, self.path, self.name)
             lines = [f"{check.id}: {check.detail}", *(f"  {call}" for call in check.transcript())]
-            pytest.fail(printable("\n".join([*lines, f"Rerun: pytest --toolscore {rerun}"])))
+            pytest.fail(printable("\n".join([*lines, rerun])))
 
     async def _probe(self, prober: Prober) -> ProbeCheck | None:
         probe = next((probe for probe in prober.probes if probe.id == self.name), None)
@@ -91,11 +89,6 @@ class ProbeItem(pytest.Item):
         if prober.broken:
             raise ToolscoreError(prober.broken)
         return check
-
-    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        if isinstance(excinfo.value, pytest.fail.Exception):
-            return str(excinfo.value)
-        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name

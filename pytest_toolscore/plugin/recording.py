@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,10 @@ class Recorder:
             self._checks[data["id"]] = ContractCheck.model_validate(data)
         for reason in attached["halts"]:
             self.halt(reason)
-        for row in attached["runs"]:
+        self.keep(attached["runs"])
+
+    def keep(self, rows: Iterable[str]) -> None:
+        for row in rows:
             try:
                 self.rows().append(row)
             except ToolscoreError as error:

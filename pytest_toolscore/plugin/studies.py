@@ -12,6 +12,7 @@ from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.plugin.hub import HUB, Hub
 from pytest_toolscore.plugin.items import PARTICIPANT, CellItem, Choice, StudyFile
 from pytest_toolscore.plugin.library import library
+from pytest_toolscore.plugin.options import ini_folder
 from pytest_toolscore.plugin.participant import Participant
 
 
@@ -82,7 +83,7 @@ class Studies:
 
 
 def _listed_studies(config: pytest.Config) -> list[Path]:
-    folder = config.inipath.parent if config.inipath else config.rootpath
+    folder = ini_folder(config)
     found: list[Path] = []
     for entry in config.getini("toolscore_studies"):
         is_glob = "*" in entry and not Path(entry).is_absolute()

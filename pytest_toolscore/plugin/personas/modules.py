@@ -15,20 +15,16 @@ import pytest
 from pytest_toolscore.cast.roster import declared_in
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import show
+from pytest_toolscore.plugin.options import ini_folder
 
 _OPTION = "toolscore_persona_modules"
-
-
-def folder_of(config: pytest.Config) -> Path:
-    """The folder that module paths and a target's command are relative to."""
-    return config.inipath.parent if config.inipath else config.rootpath
 
 
 def persona_modules(config: pytest.Config) -> list[ModuleType]:
     """Each listed module, and for a package all the modules in it."""
     modules = []
     for entry in " ".join(config.getini(_OPTION)).replace(",", " ").split():
-        found = list(_with_submodules(_name_of(entry, folder_of(config))))
+        found = list(_with_submodules(_name_of(entry, ini_folder(config))))
         if not any(map(declared_in, found)):
             raise ToolscoreError(
                 f"{_OPTION}: {show(entry)} declares no persona; "

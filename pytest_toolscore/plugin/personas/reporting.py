@@ -56,8 +56,7 @@ class Reporter:
     def pytest_keyboard_interrupt(self) -> None:
         """No report is left to carry the rows, so only a session without workers keeps them."""
         if not hasattr(self._session.config, "workerinput") and (rows := self._new_rows()):
-            attached = {"runs": [row.to_json() for row in rows], "checks": [], "halts": []}
-            recorder(self._session.config).receive(attached)
+            recorder(self._session.config).keep(row.to_json() for row in rows)
 
     def _new_rows(self) -> list[Run]:
         order = {one: place for place, one in enumerate(self._suite.roster)}

@@ -18,7 +18,7 @@ from pytest_toolscore.cast.transcript import told
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.background import background
-from pytest_toolscore.plugin.personas.modules import folder_of
+from pytest_toolscore.plugin.options import ini_folder
 from pytest_toolscore.plugin.personas.suite import PERSONAS, SUITE, reads_journeys
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Troupe:
             if reads_journeys(item) and not item.get_closest_marker("skip")
             for one in item.stash[PERSONAS]
         }
-        folder = folder_of(request.config)
+        folder = ini_folder(request.config)
         model = model_from(os.environ, folder=folder, redactor=suite.redactor)
         self._reviewer = model if model and "review" in model.settings.roles else None
         declared = suite.url or _declared_target(request)
