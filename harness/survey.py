@@ -1,10 +1,9 @@
 """`python -m harness.survey`: many different customers shop once, and say how it went."""
 
 from dataclasses import replace
-from secrets import token_hex
 
 from harness.brain import Task
-from harness.client import USES, ExchangeClient
+from harness.client import USES, ExchangeClient, agent_id_for
 from harness.model_brain import ModelBrain
 from harness.needs import NEEDS
 from harness.shopping import Search, Shopper
@@ -34,8 +33,7 @@ THEMES = {
 
 async def visit(me: Actor, customer: Customer) -> Answers:
     task = replace(customer.random.choice(customer["need"]), use=customer["use"])
-    # A deployment remembers earlier runs, so there each run acts under a name of its own.
-    agent_id = f"harness-{customer.id}" + (f"-{token_hex(8)}" if me.remote else "")
+    agent_id = agent_id_for(me.name, remote=me.remote)
     shopper, budget = Shopper(ExchangeClient(me.http, agent_id)), customer["budget"]
     search = await shopper.shop(task, ModelBrain(me), budget=budget, cap=budget)
     await shopper.report_usage()

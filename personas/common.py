@@ -1,8 +1,6 @@
 """What all the personas share."""
 
-from secrets import token_hex
-
-from harness.client import ExchangeClient
+from harness.client import ExchangeClient, agent_id_for
 from harness.shopping import Shopper
 from pytest_toolscore import Actor
 
@@ -17,8 +15,7 @@ PUBLISHERS = "publisher view"
 
 def new_shopper(me: Actor) -> Shopper:
     """Start this persona's dealings, which checks and later personas find in `kept["shopper"]`."""
-    # A deployment remembers earlier runs, so there each run acts under a name of its own.
-    agent_id = f"harness-{me.name}-{token_hex(8)}" if me.remote else f"harness-{me.name}"
+    agent_id = agent_id_for(me.name, remote=me.remote)
     me.kept["shopper"] = shopper = Shopper(ExchangeClient(me.http, agent_id))
     return shopper
 

@@ -12,6 +12,9 @@ from harness.shopping import Shopper, count_of
 from personas.common import PUBLISHERS, earlier_shoppers
 from pytest_toolscore import Actor, persona
 
+_DECLARED: list[str] = []
+"""The ids of all the publishers, so that no two take over the same stranger's part."""
+
 
 @dataclass(frozen=True, repr=False)
 class Reading:
@@ -43,9 +46,6 @@ def publisher(name: str, publisher_id: str, policy: Repricing | None = None) -> 
         _look_for_citations(me, reading)
 
     _DECLARED.append(publisher_id)
-
-
-_DECLARED: list[str] = []
 
 
 def _part_to_play(publisher_id: str, market: list[Shopper]) -> str:
