@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Protocol
 
 from pytest_toolscore.errors import ToolscoreError
-from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import show
-from pytest_toolscore.providers.registry import base_url, is_paid
 from pytest_toolscore.records import Usage
 from pytest_toolscore.spec.model import ModelSettings
 
@@ -36,16 +32,6 @@ class UnknownPrice(ToolscoreError):
             "add pricing: {input: ..., output: ...} in dollars a million tokens, "
             "or set budget.allow_unknown_price to run it outside the budget"
         )
-
-
-def price_of(settings: ModelSettings, environ: Mapping[str, str] = os.environ) -> Price | None:
-    """Find a model's price. It is `None` where it is unknown, and for a free provider."""
-    if not is_paid(settings):
-        return None
-    try:
-        return find_price(settings, base_url(settings, environ, Redactor()))
-    except UnknownPrice:
-        return None
 
 
 def find_price(settings: ModelSettings, url: str) -> Price:

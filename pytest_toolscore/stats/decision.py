@@ -38,17 +38,16 @@ class Decision(Record):
     """The protocols that the runs were made under; none if it was written afterwards."""
 
 
-def decide(protocol: Protocol, runs: Iterable[Row], *, incomplete: str | None = None) -> Decision:
-    """Judge the rules. `incomplete` says why the runs are a part of the plan, if that is known."""
-    return decide_on(protocol, tabulate(runs), incomplete=incomplete)
+def decide(protocol: Protocol, runs: Iterable[Row]) -> Decision:
+    """Judge the rules, unless the runs are only a part of the plan that they name."""
+    return decide_on(protocol, tabulate(runs))
 
 
-def decide_on(protocol: Protocol, table: Table, *, incomplete: str | None = None) -> Decision:
+def decide_on(protocol: Protocol, table: Table) -> Decision:
     shortfall = coverage_of(table).shortfall
     monitor = replay(protocol, table.cells, whole=not shortfall) if protocol.sequential else None
     stopped_after = monitor.pairs if monitor and monitor.decided and shortfall else None
-    if not stopped_after:
-        incomplete = incomplete or shortfall
+    incomplete = None if stopped_after else shortfall
     if incomplete:
         detail = f"not judged, as the study is incomplete: {incomplete}"
         rules = [

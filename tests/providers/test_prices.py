@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_toolscore.providers.prices import UnknownPrice, find_price, price_of
+from pytest_toolscore.files.redaction import Redactor
+from pytest_toolscore.providers.prices import UnknownPrice, find_price
+from pytest_toolscore.providers.registry import base_url
 from pytest_toolscore.records import Usage
 from pytest_toolscore.spec.model import ModelSettings
 
@@ -12,6 +14,10 @@ FILE = {"input": 1, "output": 5}
 
 def settings(model="claude-opus-5-5", provider="anthropic", **more):
     return ModelSettings.model_validate({"provider": provider, "model": model, **more})
+
+
+def price_of(declared, environ=None):
+    return find_price(declared, base_url(declared, environ or {}, Redactor()))
 
 
 def test_the_file_comes_before_the_catalogue_and_errs_high_on_the_cache():
@@ -70,7 +76,8 @@ def test_aliases_and_dated_names_are_known_behind_a_gateway(model):
     ],
 )
 def test_a_guessed_price_is_no_price(declared, reason):
-    assert price_of(declared) is None
+    with pytest.raises(UnknownPrice):
+        price_of(declared)
     with pytest.raises(UnknownPrice, match=f"{reason}.*add pricing"):
         find_price(declared, "http://127.0.0.1:1")
 
@@ -78,11 +85,8 @@ def test_a_guessed_price_is_no_price(declared, reason):
 def test_a_known_host_has_its_own_prices():
     routed = settings("anthropic/claude-sonnet-4.6", "openai-chat")
     assert price_of(routed, {"OPENAI_BASE_URL": "https://openrouter.ai/api/v1"})
-    assert not price_of(settings(provider="openai-chat", base_url="https://api.deepseek.com"))
-
-
-def test_a_free_provider_has_no_price():
-    assert price_of(settings(provider="scripted")) is None
+    with pytest.raises(UnknownPrice):
+        price_of(settings(provider="openai-chat", base_url="https://api.deepseek.com"))
 
 
 TOKENS = st.integers(0, 150_000)

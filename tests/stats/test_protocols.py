@@ -6,7 +6,7 @@ from pytest_toolscore import ToolscoreError
 from pytest_toolscore.reports.comparison import decision_text
 from pytest_toolscore.spec.protocol import load_protocol
 from pytest_toolscore.stats.decision import decide
-from tests.support.stat_rows import arm, claimed
+from tests.support.stat_rows import arm, claimed, in_plan_order
 
 BETTER = {"expect": "candidate_better"}
 NOT_WORSE = {"expect": "not_worse"}
@@ -94,9 +94,11 @@ def test_the_unit_picks_the_lower_bound(protocol):
 
 
 def test_a_part_of_the_plan_is_not_judged(protocol):
-    decision = decide(protocol(), arm("old", *GOOD) + arm("new", *BAD), incomplete="interrupted")
+    rows = arm("old", *GOOD) + arm("new", *BAD)
+    assert decide(protocol(), in_plan_order(rows)).decision == "reject"
+    decision = decide(protocol(), in_plan_order(rows, planned=len(rows) + 2))
     assert decision.decision == "undecided"
-    assert "interrupted" in decision.rules[0].detail
+    assert "no finished run for 2 of" in decision.rules[0].detail
 
 
 def test_a_protocol_edited_after_the_runs_is_reported(protocol):
