@@ -66,8 +66,8 @@ def _dry_run(study: Study, options: RunOptions, args: argparse.Namespace) -> int
 
 def _run(study: Study, options: RunOptions, args: argparse.Namespace) -> int:
     from pytest_toolscore.cli.progress import Progress
+    from pytest_toolscore.files.output import refuse_overwrite
     from pytest_toolscore.records.rowfile import RowFile
-    from pytest_toolscore.reports.output import refuse_overwrite
     from pytest_toolscore.study.coordinator import Coordinator, Stop
     from pytest_toolscore.study.standalone import run_study
     from pytest_toolscore.targets.interrupts import run_to_end

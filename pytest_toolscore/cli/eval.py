@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pytest_toolscore.cli import graded
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.output import refuse_overwrite, replacing
 from pytest_toolscore.grading.evaluation import Evaluation
 from pytest_toolscore.grading.receipts import Result, receipt_text
 from pytest_toolscore.records import Run
-from pytest_toolscore.reports.output import refuse_overwrite, replacing
 from pytest_toolscore.traces.reading import Trace
 
 

@@ -25,9 +25,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from pytest_toolscore.files.output import refuse_overwrite
     from pytest_toolscore.reports import writing
     from pytest_toolscore.reports.building import build_report
-    from pytest_toolscore.reports.output import refuse_overwrite
     from pytest_toolscore.reports.rows import Rows
     from pytest_toolscore.reports.terminal import summary_text
     from pytest_toolscore.spec.protocol import load_protocol

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from pytest_toolscore.reports.output import replacing
+from pytest_toolscore.files.output import replacing
 from pytest_toolscore.reports.schemas import MODELS, schema_text
 
 

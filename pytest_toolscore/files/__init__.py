@@ -1,1 +1,1 @@
-"""The one way in for users' files: decoding, located errors, limits and redaction."""
+"""The one way in and out for files: decoding, located errors, limits, redaction, safe writing."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import io
 import json
 import os
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from pydantic_core import from_json
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files import limits
 from pytest_toolscore.files.nesting import too_deep
-from pytest_toolscore.files.text import cannot, encoding_of
+from pytest_toolscore.files.text import cannot, decoded, encoding_of
 
 _BLOCK = 1 << 16
 
@@ -27,11 +26,8 @@ def read_jsonl(path: Path, *, torn_end: bool = False) -> Iterator[tuple[int, Any
     With `torn_end`, an unfinished last line is passed over too: a killed writer leaves one.
     """
     try:
-        with path.open("rb") as file:
-            encoding = encoding_of(file.peek(4)[:4])
-            errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
-            with io.TextIOWrapper(file, encoding=encoding, errors=errors) as text:
-                yield from parse_jsonl(text, str(path), torn_end=torn_end)
+        with path.open("rb") as file, decoded(file) as text:
+            yield from parse_jsonl(text, str(path), torn_end=torn_end)
     except OSError as error:
         raise cannot("read", path, error) from None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import difflib
+import io
 import json
 import re
 import string
@@ -33,6 +34,13 @@ def encoding_of(head: bytes) -> str:
     if len(head) >= 2 and (head[0] == 0) != (head[1] == 0):
         return "utf-16-be" if head[0] == 0 else "utf-16-le"
     return "utf-8-sig"
+
+
+def decoded(file: io.BufferedReader) -> io.TextIOWrapper:
+    """Read a file as text, a piece at a time. A byte that is not UTF-8 becomes a surrogate."""
+    encoding = encoding_of(file.peek(4)[:4])
+    errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
+    return io.TextIOWrapper(file, encoding=encoding, errors=errors)
 
 
 def cannot(action: str, path: Path | str, error: OSError) -> ToolscoreError:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_toolscore.files.limits import MIB
+from pytest_toolscore.files.output import replacing
 from pytest_toolscore.files.text import cannot
 from pytest_toolscore.records.session import ContractCheck, StudyProgress
 from pytest_toolscore.reports.building import build_report
 from pytest_toolscore.reports.markdown import markdown, markdown_summary
 from pytest_toolscore.reports.model import Report
-from pytest_toolscore.reports.output import replacing
 from pytest_toolscore.reports.rows import Rows
 
 SUFFIXES = (".md", ".json", ".html")

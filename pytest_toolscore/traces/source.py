@@ -18,7 +18,7 @@ import zstandard
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files import limits
-from pytest_toolscore.files.text import cannot, encoding_of
+from pytest_toolscore.files.text import cannot, decoded
 
 _BLOCK = 1 << 16
 
@@ -42,7 +42,7 @@ def entries(path: Path) -> Iterator[Entry]:
     """Yield the values one at a time. A file that is one array yields the array's items."""
     try:
         with path.open("rb") as file:
-            values = _values(_decoded(file), path)
+            values = _values(_as_text(file), path)
             head = list(islice(values, 2))
             if len(head) == 1 and isinstance(head[0].value, list):
                 yield from (Entry(head[0].line, item) for item in head[0].value)
@@ -81,12 +81,10 @@ class _Decompressed(io.RawIOBase):
         return size
 
 
-def _decoded(file: io.BufferedReader) -> IO[str]:
+def _as_text(file: io.BufferedReader) -> IO[str]:
     if file.peek(4).startswith(zstandard.FRAME_HEADER):
         file = io.BufferedReader(_Decompressed(file))
-    encoding = encoding_of(file.peek(4)[:4])
-    errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
-    return io.TextIOWrapper(file, encoding=encoding, errors=errors)
+    return decoded(file)
 
 
 def _values(text: IO[str], path: Path) -> Iterator[Entry]:

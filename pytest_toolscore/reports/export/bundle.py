@@ -10,10 +10,10 @@ from pathlib import Path
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.files.hashing import sha256_of_file
 from pytest_toolscore.files.jsonl import read_jsonl
+from pytest_toolscore.files.output import refuse_overwrite, replacing, strict_json
 from pytest_toolscore.files.validation import validate
 from pytest_toolscore.files.yaml_reader import Document, read_yaml
 from pytest_toolscore.reports.export.neutral import HashedFile, Manifest, NeutralRecord, neutral
-from pytest_toolscore.reports.output import refuse_overwrite, replacing, strict_json
 from pytest_toolscore.reports.rows import Rows
 from pytest_toolscore.reports.schemas import schema_text
 

@@ -7,9 +7,9 @@ import json
 import re
 from pathlib import Path
 
+from pytest_toolscore.files.output import refuse_overwrite, replacing
 from pytest_toolscore.files.text import clip, printable
 from pytest_toolscore.records import Run, Usage
-from pytest_toolscore.reports.output import refuse_overwrite, replacing
 from pytest_toolscore.reports.rows import Rows
 
 _CELL_CHARS = 32_000  # Excel spills what is past 32,767 into the next cells, unguarded.
