@@ -8,7 +8,7 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_toolscore.cli.mcp_server import server_from
+from pytest_toolscore.cli.mcp_server import add_settings_arguments, server_at
 from pytest_toolscore.errors import ToolscoreError
 
 if TYPE_CHECKING:
@@ -34,20 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--name", help="which server of a config that holds several")
     parser.add_argument("--openapi", metavar="URL|FILE", help="an HTTP API's description")
-    parser.add_argument(
-        "--env",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="set a variable for the command (repeatable)",
-    )
-    parser.add_argument(
-        "--header",
-        action="append",
-        default=[],
-        metavar="NAME:VALUE",
-        help="send a header to the URL (repeatable)",
-    )
+    add_settings_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -76,7 +63,7 @@ def _scaffold(args: argparse.Namespace) -> Scaffold:
         from pytest_toolscore.starter.http_suite import http_suite
 
         _refuse(args, "--openapi", "name", "env")
-        headers = _with_options(args, url=args.openapi).headers
+        headers = server_at([], args.openapi, args).headers
         return http_suite(folder, args.openapi, args.server, headers)
 
     from pytest_toolscore.starter.mcp_suite import mcp_suite
@@ -94,19 +81,13 @@ def _server(args: argparse.Namespace, folder: Path) -> Server:
         raise ToolscoreError("--server is empty; give it a command, a URL or an .mcp.json")
     if given.lower().startswith(("http://", "https://")):
         _refuse(args, "a URL", "name", "env")
-        return _with_options(args, url=given)
+        return server_at([], given, args)
     if _is_config(given):
         _refuse(args, "a config file", "header")
-        env = _with_options(args, command=shlex.quote(given)).env
+        env = server_at([shlex.quote(given)], None, args).env
         return Server(config=given, name=args.name, env=env)
     _refuse(args, "a command", "name", "header")
-    return _with_options(args, command=given)
-
-
-def _with_options(args: argparse.Namespace, *, command: str = "", url: str = "") -> Server:
-    """Read `--env` and `--header` as the `mcp` commands do."""
-    words = [command] if command else []
-    return server_from(argparse.Namespace(**vars(args), command=words, url=url or None))
+    return server_at([given], None, args)
 
 
 def _is_config(given: str) -> bool:

@@ -1,4 +1,4 @@
-"""The arguments that name a server, for the `mcp` commands."""
+"""The arguments that name a server, for `init` and the `mcp` commands."""
 
 from __future__ import annotations
 
@@ -20,6 +20,10 @@ def add_server_arguments(parser: argparse.ArgumentParser) -> None:
         help="the server's command: one quoted string, or its words after --",
     )
     parser.add_argument("--url", help="a Streamable HTTP server; with CMD, where that will listen")
+    add_settings_arguments(parser)
+
+
+def add_settings_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--env",
         action="append",
@@ -37,24 +41,28 @@ def add_server_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def server_from(args: argparse.Namespace) -> Server:
+    return server_at(args.command, args.url, args)
+
+
+def server_at(words: list[str], url: str | None, settings: argparse.Namespace) -> Server:
+    """A server with the `--env` and `--header` of `settings`."""
     from pytest_toolscore.spec.placeholders import split_command
     from pytest_toolscore.spec.server import Server
 
-    words = args.command
     if len(words) == 1 and not shutil.which(words[0]):
         try:
             words = split_command(words[0])
         except ValueError:
             raise ToolscoreError("the server's command has an open quote; close it") from None
-    if not words and not args.url:
+    if not words and not url:
         raise ToolscoreError("no server is named; give its command after --, or give --url")
-    if args.header and not args.url:
+    if settings.header and not url:
         raise ToolscoreError("--header is for HTTP servers; add --url, or use --env")
     return Server(
         command=words or None,
-        url=args.url,
-        env=_pairs("--env", args.env, "="),
-        headers=_pairs("--header", args.header, ":"),
+        url=url,
+        env=_pairs("--env", settings.env, "="),
+        headers=_pairs("--header", settings.header, ":"),
     )
 
 

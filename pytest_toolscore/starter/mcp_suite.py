@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +21,7 @@ from pytest_toolscore.starter.scaffold import Scaffold
 from pytest_toolscore.starter.variables import Variables
 from pytest_toolscore.stats.wording import count, listed
 from pytest_toolscore.targets.interrupts import run_to_end
+from pytest_toolscore.targets.launch import fresh_run_dir
 from pytest_toolscore.targets.mcp_config import from_config
 from pytest_toolscore.targets.servers import Servers
 
@@ -76,7 +76,7 @@ def _entry(server: Server) -> Server:
 
 
 async def _visit(server: Server, variables: Variables) -> _Visit:
-    with tempfile.TemporaryDirectory(prefix="toolscore-", ignore_cleanup_errors=True) as run_dir:
+    with fresh_run_dir() as run_dir:
         async with (
             Servers(Path.cwd(), variables.redactor, variables.environ) as servers,
             servers.open({ONLY_SERVER: server}, {"run_dir": run_dir}) as toolbox,
