@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 
 from pytest_toolscore.files.text import printable
+from pytest_toolscore.stats.wording import count
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,13 +30,13 @@ def run(args: argparse.Namespace) -> int:
 
     rows = Rows.required(args.runs)
     if args.format == "csv":
-        count, paths = export_csv(rows, args.output), [args.output]
+        runs, paths = export_csv(rows, args.output), [args.output]
     else:
         bundle = Bundle(args.output)
-        count, paths = bundle.write(rows), [bundle.records, bundle.manifest, bundle.schema]
+        runs, paths = bundle.write(rows), [bundle.records, bundle.manifest, bundle.schema]
     names = [str(path) for path in paths]
     if args.json:
-        print(json.dumps({"count": count, "paths": names}))
+        print(json.dumps({"count": runs, "paths": names}))
     else:
-        print(printable(f"Wrote {count} {'run' if count == 1 else 'runs'} to {', '.join(names)}"))
+        print(printable(f"Wrote {count(runs, 'run')} to {', '.join(names)}"))
     return 0

@@ -17,6 +17,7 @@ from pytest_toolscore.files.text import printable, read_text, show
 from pytest_toolscore.records import Run
 from pytest_toolscore.reports.columns import one_line
 from pytest_toolscore.reports.failure import explain
+from pytest_toolscore.stats.wording import count
 
 
 def add_trace_options(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +81,7 @@ def tally(outcomes: Counter[str]) -> str:
 
 def calls_made(run: Run) -> str:
     failed = sum(call.status in ("error", "denied") for call in run.calls)
-    made = f"{len(run.calls)} call{'' if len(run.calls) == 1 else 's'}"
+    made = count(len(run.calls), "call")
     return f"{made}, {failed} failed" if failed else made
 
 

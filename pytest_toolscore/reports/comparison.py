@@ -5,12 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from pytest_toolscore.reports.columns import columns, one_line
+from pytest_toolscore.reports.wording import mean
 from pytest_toolscore.stats.comparison import Comparison
 from pytest_toolscore.stats.decision import Decision
 from pytest_toolscore.stats.differences import Difference, Winner
 from pytest_toolscore.stats.significance import fewest_tasks
 from pytest_toolscore.stats.variants import Variant
-from pytest_toolscore.stats.wording import bounds, count, dollars, figure, listed, p_value, percent
+from pytest_toolscore.stats.wording import (
+    bounds,
+    count,
+    dollars,
+    listed,
+    listed_of,
+    p_value,
+    percent,
+    points,
+)
 
 _MOST_NAMES = 50
 
@@ -32,10 +42,9 @@ def comparison_text(comparison: Comparison) -> str:
 
 
 def decision_line(decision: Decision) -> str:
-    arms = decision.candidate + (f" vs {decision.baseline}" if decision.baseline else "")
     edited = ", edited after the runs" if decision.protocol_changed else ""
     return one_line(
-        f"Decision ({arms}): {decision.decision} "
+        f"Decision ({decision.arms}): {decision.decision} "
         f"({decision.question}; protocol sha256 {decision.protocol_sha256}{edited})"
     )
 
@@ -62,10 +71,7 @@ def _table(variants: Sequence[Variant], k: int) -> list[str]:
     head = ["variant", "N", "pass/fail/error/unknown", "on these tasks", "on tasks like these"]
     rows = [[*head, f"pass^{k}", "false success", "cost a run", "latency"]]
     for v in variants:
-        means = [
-            figure(metric, getattr(v, metric)) + (f" ({known} of {v.n})" if 0 < known < v.n else "")
-            for metric, known in v.measured.items()
-        ]
+        means = [mean(v, metric) for metric in v.measured]
         counts = "/".join(map(str, v.counts.values()))
         rate = f"{percent(v.pass_rate)} {bounds(v.interval)}"
         by_task = f"{bounds(v.task_interval)}, {count(v.tasks, 'task')}"
@@ -102,7 +108,7 @@ def verdict_sentences(d: Difference, comparison: Comparison) -> tuple[str, str]:
 
 def _difference(d: Difference, comparison: Comparison) -> Iterator[str]:
     pooled, paired = verdict_sentences(d, comparison)
-    yield f"{d.b} vs {d.a}: {100 * d.difference:+.3g} points"
+    yield f"{d.b} vs {d.a}: {points(d.difference)}"
     yield f"  on these tasks:       {pooled}"
     yield f"  on tasks like these:  {paired}"
     if d.largest_gaps:
@@ -126,9 +132,7 @@ def remarks(comparison: Comparison) -> Iterator[str]:
         yield f"All attempts together cost {'' if known else 'at least '}{total}."
     coverage = comparison.coverage
     if coverage.missing and not (comparison.decision and comparison.decision.stopped_after_pairs):
-        names = listed(coverage.missing_cells, _MOST_NAMES)
-        if unnamed := coverage.missing - len(coverage.missing_cells):
-            names += f"{', and ' if names else ''}{unnamed:,} that these rows cannot name"
+        names = listed_of(coverage.missing_cells, coverage.missing, _MOST_NAMES)
         planned = f"{coverage.planned:,} planned cells"
         yield f"Warning: {coverage.missing:,} missing of {planned}: {names}"
     if doubled := coverage.doubled_cells:

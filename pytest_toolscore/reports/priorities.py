@@ -17,7 +17,6 @@ from pytest_toolscore.reports.model import (
     tally,
 )
 from pytest_toolscore.reports.wording import reach, trouble
-from pytest_toolscore.stats.decision import Decision
 from pytest_toolscore.stats.wording import count, listed
 
 _DETAIL_CHARS = 400
@@ -62,8 +61,8 @@ def headline(report: Report) -> tuple[Outcome, str]:
 
 def _verdicts(report: Report) -> Iterator[tuple[Outcome, str]]:
     for study in report.studies:
-        if study.decision:
-            yield _TONES[study.decision.decision], _decided(study.decision)
+        if decision := study.decision:
+            yield _TONES[decision.decision], f"{decision.decision}: {decision.arms}"
     if missing := sum(study.missing_count for study in report.studies):
         yield "error", f"{count(missing, 'cell')} missing"
     # Under a protocol a failed run is data, and the rules speak for the study.
@@ -80,11 +79,6 @@ def _tallied(noun: str, counts: Counts) -> Iterator[tuple[Outcome, str]]:
         first, *others = [tone for tone in WORST_FIRST if counts[tone] and tone != "pass"]
         words = f"{counts[first]:,} of {count(total, noun)} {_VERBS[first]}"
         yield first, ", ".join([words, *(f"{counts[tone]:,} {_VERBS[tone]}" for tone in others)])
-
-
-def _decided(decision: Decision) -> str:
-    arms = decision.candidate + (f" vs {decision.baseline}" if decision.baseline else "")
-    return f"{decision.decision}: {arms}"
 
 
 def priorities(report: Report) -> list[Priority]:

@@ -20,7 +20,7 @@ from pytest_toolscore.reports.model import (
 )
 from pytest_toolscore.reports.wording import mean
 from pytest_toolscore.stats.comparison import Comparison
-from pytest_toolscore.stats.wording import bounds, listed, percent
+from pytest_toolscore.stats.wording import bounds, listed, percent, points
 
 _UNSECTIONED = "other"
 _DETAIL_CHARS = 400
@@ -92,7 +92,7 @@ def differences_table(comparison: Comparison) -> Table:
         [
             [
                 f"{d.b} vs {d.a}",
-                f"{100 * d.difference:+.3g} points",
+                points(d.difference),
                 *verdict_sentences(d, comparison),
             ]
             for d in comparison.differences

@@ -8,7 +8,7 @@ from typing import Any
 from pytest_toolscore.reports.model import Decisions, Problem, Report, StudyReport, tally
 from pytest_toolscore.stats.decision import Decision
 from pytest_toolscore.stats.variants import Variant
-from pytest_toolscore.stats.wording import count, dollars, figure, listed
+from pytest_toolscore.stats.wording import count, dollars, figure, listed, listed_of
 
 _MOST_NAMES = 20
 _MOST_ERRORS = 3
@@ -57,10 +57,7 @@ def progress(study: StudyReport) -> str:
     runs = count(study.recorded, "run")
     if study.planned and study.planned > study.recorded:
         runs = f"{study.recorded:,} of {count(study.planned, 'planned run')}"
-    if study.spent_usd is None:
-        spend = "cost unknown"
-    else:
-        spend = f"spent {dollars(study.spent_usd)}"
+    spend = "cost unknown" if study.spent_usd is None else f"spent {dollars(study.spent_usd)}"
     if study.max_usd is not None:
         spend += f" of a {dollars(study.max_usd)} cap"
     if study.spent_usd is not None and study.unpriced_attempts:
@@ -77,9 +74,7 @@ def cautions(study: StudyReport) -> Iterator[str]:
     elif study.stopped:
         yield f"Stopped early: {study.stopped}"
     if study.missing_count:
-        names = listed(study.missing, _MOST_NAMES)
-        if unnamed := study.missing_count - len(study.missing):
-            names += f"{', and ' if names else ''}{unnamed:,} that these rows cannot name"
+        names = listed_of(study.missing, study.missing_count, _MOST_NAMES)
         yield f"{count(study.missing_count, 'cell')} missing: {names}"
     if doubled := study.comparison.coverage.doubled_cells:
         cells = count(len(doubled), "cell")

@@ -37,6 +37,10 @@ class Decision(Record):
     recorded_sha256: list[str]
     """The protocols that the runs were made under; none if it was written afterwards."""
 
+    @property
+    def arms(self) -> str:
+        return self.candidate + (f" vs {self.baseline}" if self.baseline else "")
+
 
 def decide(protocol: Protocol, runs: Iterable[Row]) -> Decision:
     """Judge the rules, unless the runs are only a part of the plan that they name."""

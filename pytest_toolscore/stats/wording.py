@@ -23,6 +23,10 @@ def bounds(interval: tuple[float, float] | None) -> str:
     return f"[{percent(interval[0])}, {percent(interval[1])}]" if interval else "unknown"
 
 
+def points(difference: float) -> str:
+    return f"{100 * difference:+.3g} points"
+
+
 def dollars(amount: float | None) -> str:
     if amount is None:
         return "unknown"
@@ -53,3 +57,10 @@ def count(number: int, noun: str) -> str:
 def listed(names: Sequence[str], most: int = 10) -> str:
     shown = ", ".join(clip(name) for name in names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def listed_of(names: Sequence[str], total: int, most: int) -> str:
+    """List cells of which there are `total`, although the rows give away only these `names`."""
+    unnamed = total - len(names)
+    parts = listed(names, most), f"{unnamed:,} that these rows cannot name" if unnamed else ""
+    return ", and ".join(filter(None, parts))
