@@ -59,7 +59,7 @@ def server_at(words: list[str], url: str | None, settings: argparse.Namespace) -
     if settings.header and not url:
         raise ToolscoreError("--header is for HTTP servers; add --url, or use --env")
     return Server(
-        command=words or None,
+        command=tuple(words) or None,
         url=url,
         env=_pairs("--env", settings.env, "="),
         headers=_pairs("--header", settings.header, ":"),

@@ -165,8 +165,8 @@ class _Builder:
         else:
             value = self._mapping(place)
         if event.anchor:
-            size = self._values - values, self._characters - characters
-            self._anchors[event.anchor] = value, *size, self._deepest - len(place)
+            counts = self._values - values, self._characters - characters
+            self._anchors[event.anchor] = value, *counts, self._deepest - len(place)
         self._deepest = max(outer, self._deepest)
         return value
 
