@@ -69,7 +69,7 @@ class Performance:
         self.transcript = Transcript(stage.redactor)
         self._persona = persona
         self._mind: Mind | None = None
-        if stage.model and "decide" in stage.model.settings.roles:
+        if stage.model and stage.model.decides:
             from pytest_toolscore.cast.brain import mind
 
             self._mind = mind.Mind(stage.model, persona, self.transcript, self.deadline)

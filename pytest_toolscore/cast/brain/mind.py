@@ -55,7 +55,7 @@ class Mind:
         usages = [bill.usage for bill in self.bills if bill.usage]
         return {
             "provider": self.model.settings.model.provider,
-            "model": self.model.settings.model.model,
+            "model": self.model.name,
             "usage": sum(usages, Usage()) if usages else None,
             "cost_usd": None if None in costs else round(sum(filter(None, costs)), 12),
         }

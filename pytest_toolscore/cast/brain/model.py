@@ -38,6 +38,9 @@ class Model:
         self.folder = folder
         self.budget = Budget(self.settings.max_usd)
         model = self.settings.model
+        self.name = model.model
+        self.decides = "decide" in self.settings.roles
+        self.reviews = "review" in self.settings.roles
         if (key := key_name(model, environ)) and not environ.get(key, "").strip():
             raise ToolscoreError(
                 f"HARNESS_LLM is {model.provider} and {key} is not set; "

@@ -37,7 +37,7 @@ async def reviewed(journey: Journey, model: Model) -> Journey:
     mind = Mind(model, journey.persona, Transcript(journey.redactor), Deadline(0))
     if run.provider:
         mind.bills.append(Bill(usage=run.usage, cost_usd=run.cost_usd))
-    review = Review(model=model.settings.model.model)
+    review = Review(model=model.name)
     try:
         said = await mind.ask(_QUESTION, {"calls": told(journey.row(), width=600)}, _Remarks)
     except NoAnswer as failure:

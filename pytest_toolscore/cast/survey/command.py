@@ -84,7 +84,7 @@ def _stage(
     declared = args.url or target(clock)
     if is_remote(declared):
         clock = clock_for(start, remote=True)
-    decider = model if model and "decide" in model.settings.roles else None
+    decider = model if model and model.decides else None
     return Stage(Target(declared, folder=folder, redactor=redactor), clock, redactor, decider)
 
 
@@ -121,7 +121,7 @@ def _conduct(
         customers=len(customers),
         seed=args.seed,
         stopped=work.stopped,
-        model=stage.model.settings.model.model if stage.model else None,
+        model=stage.model.name if stage.model else None,
         spent_usd=stage.model.budget.spent if stage.model else None,
     )
     texts = {".md": markdown(results), ".json": results.model_dump_json(indent=2) + "\n"}

@@ -64,7 +64,14 @@ class Results(Record):
 
 
 def results_of(
-    survey: Survey, rows: Sequence[Run], *, customers: int, model: str | None, **more: Any
+    survey: Survey,
+    rows: Sequence[Run],
+    *,
+    customers: int,
+    seed: int,
+    stopped: str | None,
+    model: str | None,
+    spent_usd: float | None,
 ) -> Results:
     """`rows` holds each customer's last attempt, in the order of the draw."""
     answered = [(row, j.values) for row in rows for j in row.judgements if j.id == ANSWERS]
@@ -93,16 +100,18 @@ def results_of(
         title=survey.title,
         notice=f"The respondents are synthetic: they are {who}, and are not people. "
         "Their answers show how the service treats these customers, not what real ones think.",
+        seed=seed,
         customers=customers,
         answered=len(answered),
         errors=dict(errors.most_common()),
         missing=customers - len(answered) - errors.total(),
+        stopped=stopped,
         model=model,
+        spent_usd=spent_usd,
         decisions=dict(sorted(decisions.items())),
         questions=dict(survey.questions),
         scores=scores,
         themes=_themes(survey, answered),
-        **more,
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pytest_toolscore.cast.survey.results import Results, Score
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.reports.markup import plain, quote, table
+from pytest_toolscore.stats.wording import dollars, percent
 
 
 def markdown(results: Results) -> str:
@@ -30,7 +31,7 @@ def markdown(results: Results) -> str:
     for rank, theme in enumerate(results.themes, 1):
         parts += [
             f"### {rank}. {plain(theme.title)}",
-            f"Raised by {theme.customers} of {results.answered} ({theme.share:.0%}).",
+            f"Raised by {theme.customers} of {results.answered} ({percent(theme.share)}).",
             *(
                 quote(f"{q.text}\n({q.customer}: {', '.join(q.segments.values())})")
                 for q in theme.quotes
@@ -42,7 +43,7 @@ def markdown(results: Results) -> str:
 def summary(results: Results) -> str:
     lines = [results.title, results.notice, *_facts(results)]
     lines += [f"  {_figure(s)}  {results.questions[s.question]}" for s in _overall(results)]
-    lines += [f"  {theme.share:.0%} raised: {theme.title}" for theme in results.themes[:3]]
+    lines += [f"  {percent(theme.share)} raised: {theme.title}" for theme in results.themes[:3]]
     return printable("\n".join(lines))
 
 
@@ -57,7 +58,7 @@ def _facts(results: Results) -> list[str]:
         fallbacks = ", ".join(f"{n} {reason.replace('_', ' ')}" for reason, n in reasons.items())
         lines.append(
             f"The model made {results.decisions.get('model', 0)} of "
-            f"{sum(results.decisions.values())} decisions and cost ${results.spent_usd or 0:.4f}."
+            f"{sum(results.decisions.values())} decisions and cost {dollars(results.spent_usd)}."
             + (f" The rules made the rest: {fallbacks}." if fallbacks else "")
         )
     return lines

@@ -47,7 +47,7 @@ class Troupe:
         }
         folder = ini_folder(request.config)
         model = model_from(os.environ, folder=folder, redactor=suite.redactor)
-        self._reviewer = model if model and "review" in model.settings.roles else None
+        self._reviewer = model if model and model.reviews else None
         declared = suite.url or _declared_target(request)
         target = Target(declared, folder=folder, redactor=suite.redactor)
         if target.remote and not suite.clock_is_shared:
