@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,7 @@ from measuring import (
     script,
 )
 
+HERE = Path(__file__).resolve().parent
 RUNS, STORED_RUNS, GROWTH = 200, 2000, (1000, 10_000)
 BARE, INSPECT = "bare loop", "Inspect AI, lean"
 COMMAND, PYTEST = "`toolscore agent run`", "`pytest --toolscore`"
@@ -138,10 +140,16 @@ def _regrade(it: Job, rows: Path, runs: int) -> Cost:
 
 
 def _stored_log(it: Job) -> Path:
-    it.inspect(logs := it.folder / "logs")
-    words = next(logs.glob("*.eval")), (log := it.folder / "many.eval"), STORED_RUNS
-    measure(sys.executable, Path(__file__).with_name("inspect_log.py"), *words, cwd=it.folder)
-    return log
+    """Do the same for Inspect. Writing the log is slow, so it is kept for the next time."""
+    log = it.folder / "many.eval"
+    kept = HERE.parent / ".cache" / f"inspect-{version('inspect-ai')}-{STORED_RUNS}.eval"
+    if not kept.exists():
+        it.inspect(logs := it.folder / "logs")
+        words = next(logs.glob("*.eval")), log, STORED_RUNS
+        measure(sys.executable, HERE / "inspect_log.py", *words, cwd=it.folder)
+        kept.parent.mkdir(exist_ok=True)
+        shutil.move(log, kept)
+    return shutil.copy(kept, log)
 
 
 def _rescore(log: Path) -> Cost:
