@@ -9,6 +9,7 @@ from pytest_toolscore.files.text import printable
 from pytest_toolscore.plugin.items import Choice
 from pytest_toolscore.plugin.library import Entry, library
 from pytest_toolscore.plugin.verdicts import NOT_RUN
+from pytest_toolscore.spec.study import study_named_by_a_test
 
 
 def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
@@ -31,12 +32,11 @@ def parametrize(metafunc: pytest.Metafunc, marker: pytest.Mark) -> None:
 
 
 def _entry(metafunc: pytest.Metafunc, marker: pytest.Mark) -> Entry:
-    """The path is relative to the test's file, or else to pytest's root folder."""
     name = marker.args[0] if marker.args else marker.kwargs.get("path")
     try:
         if not name:
             raise ToolscoreError('the study marker needs a file: @pytest.mark.study("file.yaml")')
-        paths = [metafunc.definition.path.parent / name, metafunc.config.rootpath / name]
-        return library(metafunc.config).entry(next((p for p in paths if p.exists()), paths[0]))
+        path = study_named_by_a_test(name, metafunc.definition.path, metafunc.config.rootpath)
+        return library(metafunc.config).entry(path)
     except ToolscoreError as error:
         raise pytest.Collector.CollectError(printable(str(error))) from None

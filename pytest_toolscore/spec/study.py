@@ -83,6 +83,12 @@ class Study:
         return located(self.document, place, message)
 
 
+def study_named_by_a_test(name: str | os.PathLike[str], test_file: Path, root: Path) -> Path:
+    """The path is relative to the test's file, or else to pytest's root folder."""
+    paths = test_file.parent / name, root / name
+    return next((path for path in paths if path.exists()), paths[0])
+
+
 def load_study(path: str | os.PathLike[str]) -> Study:
     """Read and check a study. Nothing is started, imported or taken from the environment."""
     path = Path(path)

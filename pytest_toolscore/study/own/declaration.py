@@ -14,7 +14,7 @@ from pytest_toolscore.files.validation import AnyCase, Declared, Many, Text, loc
 from pytest_toolscore.files.yaml_reader import Document
 from pytest_toolscore.spec.arm import Arm
 from pytest_toolscore.spec.model import BudgetSpec
-from pytest_toolscore.spec.study import HonestyMode, Study, load_study
+from pytest_toolscore.spec.study import HonestyMode, Study, load_study, study_named_by_a_test
 from pytest_toolscore.spec.task import Id, Task
 
 T = TypeVar("T", Task, Arm)
@@ -50,8 +50,7 @@ def declared_study(
     arm = validate(Arm, part(_ARM_KEYS, id=choices.arm or "own"))
     task = validate(Task, part(_TASK_KEYS, id=choices.task or name, prompt=""))
     if choices.study:
-        paths = [test_file.parent / choices.study, root / choices.study]
-        study = load_study(next((path for path in paths if path.exists()), paths[0]))
+        study = load_study(study_named_by_a_test(choices.study, test_file, root))
         given = task.model_fields_set - {"id"} - ({"prompt"} - keys.keys())
         base = _pick(study.tasks, choices.task, "task", document)
         task = base.model_copy(update={key: getattr(task, key) for key in given})
