@@ -1,0 +1,81 @@
+import ast
+import json
+import re
+
+import yaml
+
+from pytest_toolscore import __all__ as public_names
+from pytest_toolscore.cli import COMMANDS, mcp
+from pytest_toolscore.grading.honesty.vocabulary import read_vocabulary
+from pytest_toolscore.spec.probes import load_probes
+from pytest_toolscore.spec.protocol import load_protocol
+from pytest_toolscore.spec.study import StudyFile, load_study
+from pytest_toolscore.spec.task import read_tasks
+from tests.support.manual import PAGES, UNRELATED, Page, each_page
+from tests.support.outside import ROOT
+
+REFERENCE = Page(ROOT / "docs/reference.md")
+
+
+def load(block, path):
+    """Read a block as the kind of file that its keys show. Part of a study is given the rest."""
+    path.write_text(block)
+    keys = yaml.safe_load(block) or {}
+    if "protocol_version" in keys:
+        load_protocol(path)
+    elif "pairs" in keys:
+        load_probes(path)
+    elif "actions" in keys:
+        read_vocabulary([path])
+    else:
+        task = {"id": "a", "prompt": "Do it.", "script": [{"text": "Done."}]}
+        rest = {"provider": "scripted", "tasks": [task]}
+        rest |= {} if "servers" in keys else {"server": "serve"}
+        if keys.keys() <= StudyFile.model_fields.keys() | {"from"}:
+            path.write_text(json.dumps(rest | keys))
+        else:
+            path.write_text(json.dumps(rest | {"tasks": [task | keys]}))
+        load_study(path)
+
+
+@each_page
+def test_the_files_on_a_page_can_be_read(page, tmp_path):
+    for block in page.blocks("yaml"):
+        load(block, tmp_path / "block.yaml")
+    for block in page.blocks("csv"):
+        (path := tmp_path / "tasks.csv").write_text(block)
+        assert list(read_tasks(path))
+    for block in page.blocks("json"):
+        json.loads(block)
+    for block in page.blocks("python"):
+        ast.parse(block, page.name)
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+def links(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.prose):
+        yield (page.path.parent / target).resolve() if target else page.path, anchor
+
+
+@each_page
+def test_every_link_leads_somewhere(page):
+    for path, anchor in links(page):
+        assert path.exists(), page.name
+        assert not anchor or anchor in anchors(Page(path)), f"{page.name}: {path.name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = {path for path, _ in links(Page(ROOT / "README.md"))}
+    assert {page.path for page in PAGES if page.path.parent == ROOT / "docs"} <= listed
+
+
+def test_the_reference_names_every_command_option_and_public_name(pytester):
+    usage = str(pytester.runpytest_inprocess(*UNRELATED, "--help").stdout)
+    options = re.findall(r"^  (--toolscore[\w-]*|toolscore_\w+)", usage, re.MULTILINE)
+    assert "--toolscore-strict" in options
+    names = [*COMMANDS, *(f"mcp {name}" for name in mcp.COMMANDS), *options, *public_names]
+    assert [n for n in names if not re.search(f"`{n}[` (]", REFERENCE.text)] == []
