@@ -28,16 +28,21 @@ class Tree:
         with _LOCK:
             self._register = _register()
             self._name = str(next(self._register.numbers))
-            self.root = subprocess.Popen(
-                words,
-                cwd=cwd,
-                env={**env, self._register.variable: self._name},
-                stdin=streams[0],
-                stdout=streams[1],
-                stderr=streams[2],
-                bufsize=0,
-                start_new_session=True,
-            )
+            self._register.tell(watchdog.STARTING)
+            try:
+                self.root = subprocess.Popen(
+                    words,
+                    cwd=cwd,
+                    env={**env, self._register.variable: self._name},
+                    stdin=streams[0],
+                    stdout=streams[1],
+                    stderr=streams[2],
+                    bufsize=0,
+                    start_new_session=True,
+                )
+            except (OSError, ValueError):
+                self._register.tell("-0")  # No group came of it.
+                raise
             self._register.census.note(self.root.pid, self._name)
             self._register.tell(f"+{self.root.pid}")
 

@@ -13,7 +13,11 @@ import signal
 import sys
 import time
 
+STARTING = "?"
+"""Sent before a command is started, when its group is not yet known."""
+
 _DEATH_SECONDS = 2.0
+_LATE_LOOKS = 10
 _STATE, _PARENT, _START_TIME = 0, 1, 19
 
 
@@ -102,13 +106,19 @@ def _is_running(pid: str) -> bool:
 
 def main(variable: str) -> None:
     groups: set[int] = set()
-    for line in sys.stdin.buffer:
-        (groups.add if line.startswith(b"+") else groups.discard)(int(line[1:]))
+    line = ""
+    for line in map(str.strip, sys.stdin):
+        if line != STARTING:
+            (groups.add if line.startswith("+") else groups.discard)(int(line[1:]))
     census = Census(variable, since=os.getpid())
     census.update()
     for group in groups:
         signal_group(group, signal.SIGKILL)
     census.kill()
+    # A command that was just being started bears its mark only once it has replaced its fork.
+    for _ in range(_LATE_LOOKS if line == STARTING else 0):
+        time.sleep(_DEATH_SECONDS / _LATE_LOOKS)
+        Census(variable, since=os.getpid()).kill()
 
 
 if __name__ == "__main__":
