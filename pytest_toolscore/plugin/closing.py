@@ -21,7 +21,7 @@ def report_rules(session: pytest.Session, key: str, study: Study, rows: RowFile)
     runs = (r for r in rows.runs() if r.study == study.name and study.has(r.task_id, r.arm_id))
     decision = decide(study.protocol, runs)
     results: dict[str, Result] = {"pass": "passed", "fail": "failed", "unknown": "skipped"}
-    session.testscollected += len(decision.rules)
+    _add_tests(session, len(decision.rules))
     for rule in decision.rules:
         _report(session, key, f"rule[{rule.id}]", results[rule.status], rule.detail)
     return decision.to_dict()
@@ -29,13 +29,22 @@ def report_rules(session: pytest.Session, key: str, study: Study, rows: RowFile)
 
 def report_error(session: pytest.Session, key: str, reason: str) -> None:
     """Without this, a study that could not run would be all skips in JUnit XML."""
-    session.testscollected += 1
+    _add_tests(session, 1)
     _report(session, key, "study", "failed", reason)
 
 
 def report_cell(session: pytest.Session, key: str, name: str, study: Study, run: Run) -> None:
     """Stand in for a cell's item, which no worker was left to take."""
     _report(session, key, name, *result_of(run, study, name, session.config))
+
+
+def _add_tests(session: pytest.Session, count: int) -> None:
+    session.testscollected += count
+    if terminal := session.config.pluginmanager.get_plugin("terminalreporter"):
+        # It has ended its line of progress with a figure, but no newline.
+        terminal.ensure_newline()
+        if session.config.get_terminal_writer().width_of_current_line:
+            terminal.line("")
 
 
 def _report(session: pytest.Session, key: str, name: str, result: Result, detail: str) -> None:
