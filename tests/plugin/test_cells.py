@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.support.gathering_model import gathering_model
 from tests.support.processes import model_stub
 from tests.support.studies import (
     NOTES,
@@ -82,11 +83,11 @@ def test_it_works_without_xdist_from_the_ini_option(pytester, run_pytest, monkey
 
 @BOTH_WAYS
 def test_runs_are_in_flight_together_each_once_under_one_summary(pytester, run_pytest, workers):
-    with model_stub("--latency", 0.7) as stub:
-        tasks = [task(f"t{n}") for n in range(4)]
-        write_study(pytester.path, **paid(stub, tasks=tasks, arms=["a", "b"], repetitions=2))
+    with gathering_model(8) as model:
+        tasks = [task(f"t{n}", expected=[], answer="Hello.") for n in range(4)]
+        write_study(pytester.path, **paid(model, tasks=tasks, arms=["a", "b"], repetitions=2))
         result = run_pytest("--toolscore", "--toolscore-concurrency", "8", *workers)
-        assert (stub.stats()["peak_in_flight"], stub.stats()["final_answers"]) == (8, 16)
+    assert (max(model.in_flight), len(model.in_flight)) == (8, 16)
     result.assert_outcomes(passed=16)
     assert sorted(row["order"] for row in session_rows(pytester.path)) == list(range(16))
     assert result.stdout.str().count("= toolscore =") == 1

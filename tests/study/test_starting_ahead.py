@@ -79,8 +79,11 @@ async def test_waiting_cells_begin_in_order_and_a_crash_is_not_held_against_them
     for runner in ("first", "second"):
         assert [await coordinator.claim(runner) for _ in range(3)] == [(0, 1), (1, 1), (2, 1)]
         coordinator.lose(runner)
+    for order, runner in enumerate(("third", "fourth", "fifth")):
+        assert await coordinator.claim(runner) == (order, 1)
+        coordinator.lose(runner)
     assert coordinator.outcomes == {0: "error", 1: "error"}
-    assert await coordinator.claim("third") == (2, 1)
+    assert await coordinator.claim("sixth") == (2, 1)
     assert await coordinator.begin(2)
 
 
