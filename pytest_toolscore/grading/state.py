@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pytest_toolscore.files.loose import nodes
+from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.files.text import show
 from pytest_toolscore.grading.matching import Mismatch, mismatch, obscured
 from pytest_toolscore.records import Check, Run, StateRead, Verdict
@@ -33,7 +34,7 @@ def check_state(rule: StateCheck, run: Run) -> Check:
     verdicts = list(_verdicts(rule, read, run.variables))
     for status in ("fail", "unknown"):
         if wanted := [what for verdict, what in verdicts if verdict == status]:
-            actual = show(read.result if read.result else read.structured, 400)
+            actual = show(_readable(read.result) if read.result else read.structured, 400)
             detail = f"expected {source} {' and '.join(wanted)}\nactual   {actual}"
             return Check(status=status, detail=detail)
     return Check.passed(f"{source} was found {' and '.join(what for _, what in verdicts)}")
@@ -111,6 +112,11 @@ def _parsed(text: str) -> list[Any]:
     with contextlib.suppress(ValueError, RecursionError):
         return [json.loads(text)]
     return []
+
+
+def _readable(text: str) -> Any:
+    """JSON is shown as data, since as text it would be full of escaped quotes."""
+    return next((d for d in _parsed(text) if isinstance(d, dict | list) and not too_deep(d)), text)
 
 
 def _listed(value: Any) -> list[Any]:

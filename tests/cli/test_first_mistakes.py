@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from pytest_toolscore.records import Tool
+from pytest_toolscore.starter.tool_choice import Example, a_write
 from tests.support.report_rows import cell, experiment, write_rows
 
 
@@ -75,3 +77,18 @@ def test_an_injected_fault_is_no_measure_of_the_server(cli, tmp_path):
     rows = write_rows(tmp_path / "runs.jsonl", [cell("save", "careful", 1, "pass", calls=calls)])
     (route,) = json.loads(cli("report", rows, "--json")[1])["routes"]
     assert (route["calls"], route["max_s"]) == (2, 1)
+
+
+@pytest.mark.parametrize(("ignored", "is_said"), [("*.pyc", True), ("/reports/", False)])
+def test_init_says_when_git_would_take_the_reports(cli, tmp_path, ignored, is_said):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".gitignore").write_text(ignored)
+    assert (".gitignore" in cli("init", tmp_path)[1]) is is_said
+
+
+def test_the_example_write_of_init_goes_where_the_reads_went():
+    text = {"type": "string"}
+    schema = {"properties": {"repo_path": text, "name": text}, "required": ["repo_path", "name"]}
+    tools = [Tool(name="create_branch", input_schema=schema)]
+    write = a_write(tools, [Example("status", {"repo_path": "."})])
+    assert write.args == {"repo_path": ".", "name": "toolscore"}

@@ -122,6 +122,13 @@ def test_state_against_its_read_back(rule, result, status, expected):
     assert grade(run_of(state=[read]), rules).outcome == expected
 
 
+def test_a_read_back_in_json_is_shown_without_escapes():
+    rules = Rules(state=[{"tool": "read", "contains": "tea"}])
+    read = StateRead(result=NOTES, status="ok", source_sha256=rules.state[0].source_sha256)
+    detail = grade(run_of(state=[read]), rules).checks[0].detail
+    assert detail.endswith('actual   {"notes": [{"id": 1, "title": "café"}]}')
+
+
 def test_state_that_was_never_read_is_unknown():
     assert outcome({"state": [{"tool": "read", "contains": "x"}]}) == "unknown"
 
