@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import zlib
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +18,7 @@ from pytest_toolscore.plugin.closing import report_cell, report_error, report_ru
 from pytest_toolscore.plugin.crashes import Crashes
 from pytest_toolscore.plugin.library import library, path_option
 from pytest_toolscore.plugin.recording import recorder
+from pytest_toolscore.plugin.spool import Spool
 from pytest_toolscore.providers.retries import Pauses
 from pytest_toolscore.records import Run
 from pytest_toolscore.records.rowfile import RowFile
@@ -32,7 +32,7 @@ CHANNEL = "toolscore_channel"
 @dataclass
 class _Opened:
     coordinator: Coordinator
-    rows: dict[str | None, bytes]
+    rows: Spool
     judged_by_tests: bool = False
     """Whether tests read `run`, and so may be what checks a run that is otherwise unknown."""
     decision: dict[str, Any] | None = None
@@ -89,13 +89,11 @@ class Hub:
     def _open(self, key: str) -> _Opened:
         if key not in self._opened and key not in self._refused:
             shelf = library(self._config)
-            rows: dict[str | None, bytes] = {}
-
-            def keep(run: Run) -> None:
-                rows[run.cell_id] = zlib.compress(run.to_json().encode(), 1)
-
+            rows = Spool()
+            self._config.add_cleanup(rows.close)
             try:
-                coordinator = Coordinator(shelf.entry(key).study, self._rows(), shelf.options, keep)
+                study = shelf.entry(key).study
+                coordinator = Coordinator(study, self._rows(), shelf.options, rows.add)
                 self._opened[key] = _Opened(coordinator, rows)
             except ToolscoreError as error:
                 self._refused[key] = str(error)
@@ -109,7 +107,7 @@ class Hub:
         await coordinator.wait_for([order])
         if (row := opened.rows.get(coordinator.cells[order].id)) is None:
             raise ToolscoreError(coordinator.stopped.reason if coordinator.stopped else "no row")
-        return zlib.decompress(row).decode()
+        return row
 
     def _rows(self) -> RowFile:
         if self._resumed is None and (path := path_option(self._config, "resume")):
@@ -189,8 +187,8 @@ class Hub:
         for key, opened in self._opened.items() if left else ():
             for cell in opened.coordinator.cells.values():
                 name = name_of(cell)
-                if (nodeid := f"{key}::{name}") in left and cell.id in opened.rows:
-                    run = Run.model_validate_json(zlib.decompress(opened.rows[cell.id]))
+                if (nodeid := f"{key}::{name}") in left and (row := opened.rows.get(cell.id)):
+                    run = Run.model_validate_json(row)
                     report_cell(session, key, name, opened.coordinator.study, run)
                     del left[nodeid]
         if left:

@@ -1,0 +1,24 @@
+import contextlib
+import os
+
+import pytest
+
+from pytest_toolscore import Run
+from pytest_toolscore.plugin.spool import Spool
+
+
+def no_room(*_):
+    raise OSError(28, "No space left on device")
+
+
+@pytest.mark.parametrize("write", [os.pwrite, no_room, lambda *_: 3])
+def test_each_cell_gives_back_its_last_row_whatever_the_disk_does(write, monkeypatch):
+    runs = [Run(cell_id=cell, task_id="t", arm_id="a", attempt=n) for n, cell in enumerate("abac")]
+    with contextlib.closing(Spool()) as spool:
+        spool.add(runs[0])
+        spool.add(runs[1])
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "pwrite", write)
+            spool.add(runs[2])
+        spool.add(runs[3])
+        assert [spool.get(cell) for cell in "bacd"] == [*(r.to_json() for r in runs[1:]), None]
