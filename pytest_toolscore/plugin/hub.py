@@ -132,6 +132,10 @@ class Hub:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
+        ending = getattr(node, "workeroutput", {})
+        if ending.get("shouldstop") or ending.get("shouldfail") or ending.get("exitstatus") == 2:
+            # The other workers would otherwise finish, and pay for, the whole study.
+            self._each(Coordinator.stop, Stop("asked", "a worker stopped the session"))
         self._each(Coordinator.lose, node.gateway.id)
 
     def pytest_sessionstart(self) -> None:
