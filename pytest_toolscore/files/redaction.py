@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from pytest_toolscore.files.environment import snapshot
 from pytest_toolscore.files.text import words_in
 
 REDACTED = "[redacted]"
@@ -92,7 +93,7 @@ class Redactor:
 
     def add_environment(self, environ: Mapping[str, str]) -> None:
         """Learn the variables whose names say that they are secrets."""
-        for name, value in environ.items():
+        for name, value in snapshot(environ).items():
             if is_secret_name(name):
                 self.add_setting(name, value)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_toolscore.files import limits
+from pytest_toolscore.files.environment import snapshot
 from pytest_toolscore.targets.processes import Process
 
 
@@ -31,9 +32,8 @@ async def run_command(
 ) -> Finished:
     """Run a command, without a shell, in our environment plus `env`. No descendant outlives it."""
     stdout, stderr = _Output(), _Output()
-    process = Process(
-        words, cwd=cwd, env={**os.environ, **(env or {})}, stdout=stdout.take, stderr=stderr.take
-    )
+    env = {**snapshot(os.environ), **(env or {})}
+    process = Process(words, cwd=cwd, env=env, stdout=stdout.take, stderr=stderr.take)
     try:
         await process.wait(timeout)
         code = process.code

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_toolscore.errors import ToolscoreError
+from pytest_toolscore.files.environment import snapshot
 from pytest_toolscore.files.redaction import Redactor
 from pytest_toolscore.files.text import show
 from pytest_toolscore.spec.placeholders import command_line, fill_text, from_environment
@@ -81,7 +82,8 @@ class Launch:
             return value
 
         _check_spelling(spec, variables)
-        inherited = {k: v for k, v in environ.items() if inherit_all or _is_inherited(k, v)}
+        ours = snapshot(environ)
+        inherited = {k: v for k, v in ours.items() if inherit_all or _is_inherited(k, v)}
         for name, value in inherited.items() if inherit_all else ():
             redactor.add_setting(name, value)
         launch = cls(

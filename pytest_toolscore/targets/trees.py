@@ -14,6 +14,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
+from pytest_toolscore.files.environment import snapshot
 from pytest_toolscore.targets import watchdog
 
 _LOCK = threading.Lock()
@@ -69,10 +70,11 @@ class _Register:
         # The name is ours alone, so that a tree started inside one of our trees keeps both marks.
         self.variable = f"TOOLSCORE_TREE_{os.urandom(8).hex()}"
         self.numbers = itertools.count(1)
+        environ = snapshot(os.environ)
         self._watchdog = subprocess.Popen(
             [sys.executable, "-I", "-S", watchdog.__file__, self.variable],
             cwd="/",
-            env={k: v for k, v in os.environ.items() if not k.startswith("TOOLSCORE_TREE_")},
+            env={k: v for k, v in environ.items() if not k.startswith("TOOLSCORE_TREE_")},
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
