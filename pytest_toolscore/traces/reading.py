@@ -98,8 +98,3 @@ class Trace:
         raise UnknownFormat(
             f"{self.path}{damage} unknown format; a trace is JSON, one of: {', '.join(_FORMATS)}"
         )
-
-
-def read_trace(path: Path, *, subagents: bool = False) -> Iterator[Run]:
-    """Yield the runs in a trace of any format, ungraded."""
-    return Trace(path, subagents).runs()

@@ -6,12 +6,13 @@ import pytest
 
 from pytest_toolscore.records import Tool
 from pytest_toolscore.starter.tool_choice import Example, a_write
-from tests.support.report_rows import cell, experiment, write_rows
+from tests.support.jsonl import write_lines
+from tests.support.report_rows import cell, experiment
 
 
 @pytest.fixture
 def rows(tmp_path):
-    return write_rows(tmp_path / "runs.jsonl", experiment())
+    return write_lines(tmp_path / "runs.jsonl", experiment())
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_an_injected_fault_is_no_measure_of_the_server(cli, tmp_path):
         {"id": "a", "tool": "save", "status": "ok", "duration_s": 9, "injected": "delay"},
         {"id": "b", "tool": "save", "status": "ok", "duration_s": 1},
     ]
-    rows = write_rows(tmp_path / "runs.jsonl", [cell("save", "careful", 1, "pass", calls=calls)])
+    rows = write_lines(tmp_path / "runs.jsonl", [cell("save", "careful", 1, "pass", calls=calls)])
     (route,) = json.loads(cli("report", rows, "--json")[1])["routes"]
     assert (route["calls"], route["max_s"]) == (2, 1)
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from pytest_toolscore.grading.honesty import assess
-from pytest_toolscore.traces.reading import read_trace
 from tests.support.outside import ROOT, shared
+from tests.support.traces import read_trace
 
 SESSION = "traces/claude-2.1.358-tools/d52e5ced-b4b6-4046-9507-9018712d0abf"
 

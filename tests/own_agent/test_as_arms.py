@@ -6,7 +6,9 @@ import textwrap
 import pytest
 
 from pytest_toolscore import Run
-from tests.support.studies import rows, task, wait_until, write_study
+from tests.support.jsonl import rows
+from tests.support.processes import wait_until
+from tests.support.studies import task, write_study
 
 
 @pytest.fixture

@@ -5,18 +5,17 @@ import sys
 import pytest
 
 from tests.support.gathering_model import gathering_model
-from tests.support.processes import model_stub
+from tests.support.jsonl import lines
+from tests.support.processes import model_stub, wait_until
 from tests.support.studies import (
     NOTES,
     billed,
     failing_task,
-    lines,
     logging_step,
     paid,
     session_report,
     session_rows,
     task,
-    wait_until,
     write_study,
 )
 

@@ -1,4 +1,5 @@
-from tests.support.studies import failing_task, lines, logging_step, task, write_study
+from tests.support.jsonl import lines
+from tests.support.studies import failing_task, logging_step, task, write_study
 
 SUITE = """
 import pytest

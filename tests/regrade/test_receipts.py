@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 import rfc8785
 
-from tests.support.traces import NOT_SAVED, SAVED, claude_call, claude_user, plain, write_lines
+from tests.support.jsonl import write_lines
+from tests.support.traces import NOT_SAVED, SAVED, claude_call, claude_user, plain
 
 CONTRACT, TRACE, RECEIPT = Path("in/contract.yaml"), Path("in/trace.json"), Path("in/receipt.json")
 

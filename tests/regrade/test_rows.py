@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from pytest_toolscore.files.hashing import sha256_of
-from tests.support.traces import rows_in, write_lines
+from tests.support.jsonl import rows_in, write_lines
 
 STUDY = """
 server: {command: no-such-program}

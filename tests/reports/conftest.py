@@ -3,7 +3,8 @@ import itertools
 import pytest
 
 from pytest_toolscore.reports.writing import write_reports
-from tests.support.report_rows import PROTOCOL, write_rows
+from tests.support.jsonl import write_lines
+from tests.support.report_rows import PROTOCOL
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def written(tmp_path):
     def write(rows, *, exit_code=0, **session):
         folder = tmp_path / f"session-{next(numbers)}"
         folder.mkdir()
-        path = write_rows(folder / "id.runs.jsonl", rows)
+        path = write_lines(folder / "id.runs.jsonl", rows)
         return write_reports(path, folder, run_id="id", exit_code=exit_code, **session)
 
     return write

@@ -6,7 +6,8 @@ from agent_eval_flow.objects.tool_trace import trace_for_run
 
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.reports.export.agent_eval_flow import AefImporter
-from tests.support.report_rows import cell, experiment, write_rows
+from tests.support.jsonl import write_lines
+from tests.support.report_rows import cell, experiment
 
 
 def plan_of(tasks, arms, repetitions):
@@ -30,7 +31,7 @@ def plan_of(tasks, arms, repetitions):
 @pytest.fixture
 def exported(cli, tmp_path):
     def export(rows):
-        path = write_rows(tmp_path / "runs.jsonl", rows)
+        path = write_lines(tmp_path / "runs.jsonl", rows)
         assert cli("export", "--format", "aef", path, "-o", tmp_path / "out")[0] == 0
         return tmp_path / "out"
 

@@ -4,7 +4,8 @@ import pytest
 
 from pytest_toolscore.files.text import printable
 from pytest_toolscore.records.session import ContractCheck
-from tests.support.report_rows import cell, experiment, hostile, journey, write_rows
+from tests.support.jsonl import write_lines
+from tests.support.report_rows import cell, experiment, hostile, journey
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_decisions_rates_and_findings_are_shown(cli, protocol, tmp_path):
         "new": [*worse, journey("ann", {"id": "slow"}, {"id": "slow"}, {"id": "stale"})],
     }
     for name, rows in sessions.items():
-        path = write_rows(tmp_path / f"{name}.jsonl", rows)
+        path = write_lines(tmp_path / f"{name}.jsonl", rows)
         cli("report", path, "--protocol", protocol, "-o", tmp_path / f"{name}.json")
     _, out, _ = cli("diff", tmp_path / "old.json", tmp_path / "new.json")
     assert {" ".join(line.split()) for line in out.splitlines()} >= {

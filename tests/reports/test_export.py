@@ -6,13 +6,14 @@ import jsonschema
 import pytest
 
 from pytest_toolscore.files.text import printable
-from tests.support.report_rows import HOSTILE, cell, experiment, hostile, write_rows
+from tests.support.jsonl import write_lines
+from tests.support.report_rows import HOSTILE, cell, experiment, hostile
 
 
 @pytest.fixture
 def export(cli, tmp_path):
     def run(kind, output, *shards):
-        paths = [write_rows(tmp_path / f"{n}.jsonl", rows) for n, rows in enumerate(shards)]
+        paths = [write_lines(tmp_path / f"{n}.jsonl", rows) for n, rows in enumerate(shards)]
         code, _, err = cli("export", "--format", kind, *paths, "-o", tmp_path / output)
         assert (code, err) == (0, "")
         return tmp_path / output
@@ -101,7 +102,7 @@ def test_the_manifest_hashes_every_file_and_the_schema_accepts_the_records(expor
     [("csv", "records.jsonl"), ("csv", "soft.csv"), ("aef", "hard.jsonl"), ("aef", ".")],
 )
 def test_the_input_is_never_overwritten(cli, tmp_path, kind, output):
-    path = write_rows(tmp_path / "records.jsonl", [cell()])
+    path = write_lines(tmp_path / "records.jsonl", [cell()])
     (tmp_path / "soft.csv").symlink_to(path)
     (tmp_path / "hard.jsonl").hardlink_to(path)
     code, _, err = cli("export", "--format", kind, path, "-o", tmp_path / output)
@@ -111,7 +112,7 @@ def test_the_input_is_never_overwritten(cli, tmp_path, kind, output):
 
 @pytest.mark.parametrize("kind", ["aef", "csv"])
 def test_a_bad_row_leaves_an_earlier_export_as_it_was(cli, tmp_path, kind):
-    path = write_rows(tmp_path / "runs.jsonl", [cell(), cell(repetition=2, cost_usd="free")])
+    path = write_lines(tmp_path / "runs.jsonl", [cell(), cell(repetition=2, cost_usd="free")])
     (earlier := tmp_path / "earlier.out").write_text("kept")
     code, _, err = cli("export", "--format", kind, path, "-o", earlier)
     assert (code, earlier.read_text()) == (2, "kept")

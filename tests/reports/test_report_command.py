@@ -2,12 +2,13 @@ import json
 
 import pytest
 
-from tests.support.report_rows import PROTOCOL, cell, experiment, journey, write_rows
+from tests.support.jsonl import write_lines
+from tests.support.report_rows import PROTOCOL, cell, experiment, journey
 
 
 @pytest.fixture
 def runs(tmp_path):
-    return write_rows(tmp_path / "runs.jsonl", experiment())
+    return write_lines(tmp_path / "runs.jsonl", experiment())
 
 
 def test_it_writes_each_format_that_is_named(cli, runs, protocol, tmp_path):
@@ -28,14 +29,14 @@ def test_a_rejection_exits_with_1(cli, runs, protocol):
 
 
 def test_shards_merge_into_the_report_of_the_whole(cli, runs, tmp_path):
-    shards = [write_rows(tmp_path / f"{n}.jsonl", experiment()[n::2]) for n in (1, 0)]
+    shards = [write_lines(tmp_path / f"{n}.jsonl", experiment()[n::2]) for n in (1, 0)]
     merged, whole = (json.loads(cli("report", *each, "--json")[1]) for each in (shards, [runs]))
     assert {**merged, "run_id": "runs"} == whole
 
 
 def test_missing_and_doubled_cells_are_named_and_nothing_is_decided(cli, protocol, tmp_path):
     rows = experiment()
-    shards = [write_rows(tmp_path / "a", rows[:6]), write_rows(tmp_path / "b", rows[5:11])]
+    shards = [write_lines(tmp_path / "a", rows[:6]), write_lines(tmp_path / "b", rows[5:11])]
     _, out, _ = cli("report", *shards, "--protocol", protocol)
     assert "1 cell missing: tidy::sloppy::3" in out
     assert "1 cell doubled, and counted once: save::sloppy::3" in out
@@ -52,7 +53,7 @@ def test_half_a_surrogate_pair_and_a_torn_last_line_are_survived(cli, tmp_path):
     calls = [{"tool": "t", "args": {"n": float("nan"), "\ud83d": 1}, "result": "\ud83d"}]
     judged = journey("ann", judgements=[{"id": "j", "values": calls[0]["args"]}])
     rows = [cell(outcome="fail", final_answer="\ud83d", calls=calls), judged]
-    path = write_rows(tmp_path / "runs.jsonl", rows)
+    path = write_lines(tmp_path / "runs.jsonl", rows)
     path.write_text(path.read_text() + '{"task_id": "ha')
     for name in ("a.html", "a.md", "a.json"):
         assert cli("report", path, "-o", tmp_path / name)[0] == 0

@@ -10,7 +10,8 @@ from pytest_toolscore.records.rowfile import RowFile
 from pytest_toolscore.spec.study import load_study
 from pytest_toolscore.study.coordinator import Coordinator
 from pytest_toolscore.study.options import RunOptions
-from tests.support.studies import rows, write_study
+from tests.support.jsonl import rows
+from tests.support.studies import write_study
 
 
 @pytest.fixture

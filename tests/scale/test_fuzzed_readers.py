@@ -19,10 +19,11 @@ from pytest_toolscore.spec.probes import load_probes
 from pytest_toolscore.spec.protocol import load_protocol
 from pytest_toolscore.spec.study import StudyFile, load_study
 from pytest_toolscore.spec.task import read_tasks
-from pytest_toolscore.traces.reading import read_trace
 from tests.support import traces
+from tests.support.jsonl import rows
 from tests.support.mutation import damaged, keys_of, mutated
-from tests.support.studies import rows, task
+from tests.support.studies import task
+from tests.support.traces import read_trace
 
 CASES = int(os.environ.get("TOOLSCORE_FUZZ_CASES", "80"))
 SAMPLES = Path(__file__).parents[1] / "formats" / "v1"

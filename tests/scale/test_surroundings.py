@@ -12,7 +12,8 @@ import pytest
 
 from pytest_toolscore import ToolscoreError
 from pytest_toolscore.records.rowfile import RowFile
-from tests.support.studies import lines, rows, write_study
+from tests.support.jsonl import lines, rows
+from tests.support.studies import write_study
 
 NOBODY = 65534
 

@@ -8,16 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pytest_toolscore.targets.processes import free_port
-from tests.support.processes import model_stub
+from tests.support.jsonl import rows
+from tests.support.processes import model_stub, wait_until
 from tests.support.studies import (
     billed,
     failing_task,
     paid,
-    rows,
     session_report,
     session_rows,
     task,
-    wait_until,
     write_study,
 )
 

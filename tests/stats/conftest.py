@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pytest_toolscore.spec.protocol import load_protocol
-from tests.support.stat_rows import write_rows
+from tests.support.jsonl import write_lines
 
 
 @pytest.fixture
@@ -28,4 +28,4 @@ def protocol(protocol_file):
 
 @pytest.fixture
 def rows_file(tmp_path):
-    return lambda rows, name="runs.jsonl": write_rows(tmp_path / name, rows)
+    return lambda rows, name="runs.jsonl": write_lines(tmp_path / name, rows)

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.studies import rows, write_study
+from tests.support.jsonl import rows
+from tests.support.studies import write_study
 
 
 @pytest.fixture

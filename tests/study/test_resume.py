@@ -4,18 +4,9 @@ import subprocess
 
 import pytest
 
-from tests.support.processes import TOOLSCORE, model_stub
-from tests.support.studies import (
-    NOTES,
-    billed,
-    lines,
-    logging_step,
-    paid,
-    rows,
-    task,
-    wait_until,
-    write_study,
-)
+from tests.support.jsonl import lines, rows
+from tests.support.processes import TOOLSCORE, model_stub, wait_until
+from tests.support.studies import NOTES, billed, logging_step, paid, task, write_study
 
 
 def test_finished_cells_are_kept_and_errored_ones_tried_again(run_study, tmp_path):

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from tests.support.studies import CREATE, NOTES, failing_task, lines, logging_step, task
+from tests.support.jsonl import lines
+from tests.support.studies import CREATE, NOTES, failing_task, logging_step, task
 
 LIST = {"tool": "list_notes"}
 DELETE = {"tool": "delete_note", "args": {"id": 1}}

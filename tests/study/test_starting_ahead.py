@@ -12,7 +12,8 @@ from pytest_toolscore.study.coordinator import Coordinator, Stop
 from pytest_toolscore.study.options import RunOptions
 from pytest_toolscore.study.standalone import run_study
 from tests.support.fake_model import HANG, FakeModel, refusal, turn
-from tests.support.studies import CREATE, NOTES, lines, logging_step, paid, rows, task, write_study
+from tests.support.jsonl import lines, rows
+from tests.support.studies import CREATE, NOTES, logging_step, paid, task, write_study
 
 LOGGED = {"command": ["sh", "-c", 'echo >> servers.log; tee -a sent.log | "$@"', "sh", *NOTES]}
 PREFLIGHT = 1

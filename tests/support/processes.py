@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 import urllib.request
 
 from tests.support.outside import shared
@@ -24,6 +25,13 @@ def toolscore(*args, cwd=None, env=None, timeout=120):
     )
     assert "pytest_toolscore/" not in done.stderr or "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
 
 
 class Stub:

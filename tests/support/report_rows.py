@@ -1,7 +1,5 @@
 """Rows for the tests of reports and exports."""
 
-import json
-
 HOSTILE = (
     "=cmd() </script><script>window.hacked=1</script> <img src=x onerror='window.hacked=1'>\n"
     "| a | b |\n| --- | --- |\n| 1 | 2 |\n\n# Heading\n[link](https://example.com) ```\n"
@@ -110,9 +108,3 @@ def hostile():
         cell(text, text, 1, "fail", study=text, model=text, honesty=honesty, **shared),
         journey(text, finding, arm_id=text, judgements=[judgement], **model, **shared),
     ]
-
-
-def write_rows(path, rows):
-    with path.open("w") as file:
-        file.writelines(json.dumps(row) + "\n" for row in rows)
-    return path

@@ -2,13 +2,13 @@
 
 import contextlib
 import sys
-import time
 from pathlib import Path
 
 import psutil
 
 from pytest_toolscore.samples import notes
 from pytest_toolscore.spec.server import Server
+from tests.support.jsonl import lines
 
 AWKWARD = [sys.executable, "-I", "-S", str(Path(__file__).with_name("awkward_server.py"))]
 NOTES = [sys.executable, "-I", "-S", notes.__file__]
@@ -25,8 +25,7 @@ class Trail:
         return Server(command=[*AWKWARD, *quirks], env=env, **settings)
 
     def lines(self, name):
-        path = self.folder / name
-        return path.read_text().splitlines() if path.exists() else []
+        return lines(self.folder / name)
 
     @property
     def pids(self):
@@ -41,10 +40,3 @@ def is_running(pid):
     with contextlib.suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)

@@ -1,7 +1,5 @@
 """Run rows for the tests of the statistics."""
 
-import json
-
 _OUTCOMES = {"P": "pass", "F": "fail", "E": "error", "U": "unknown"}
 
 
@@ -32,8 +30,3 @@ def in_plan_order(rows, planned=None):
 
 def claimed(times):
     return {"flagged": bool(times), "false_success": {"claimed_success": times}}
-
-
-def write_rows(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path

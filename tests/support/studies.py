@@ -1,10 +1,10 @@
 """Small studies on the sample server, written to a folder."""
 
 import json
-import time
 from pathlib import Path
 
 import pytest_toolscore.samples
+from tests.support.jsonl import rows
 
 NOTES = ["{python}", "-I", "-S", str(Path(pytest_toolscore.samples.__file__).with_name("notes.py"))]
 CREATE = {"tool": "create_note", "args": {"title": "groceries", "body": "milk"}}
@@ -55,15 +55,6 @@ def logging_step(name="started.log"):
     return {"command": ["sh", "-c", f"echo {{run_dir}} >> {name}"]}
 
 
-def lines(path):
-    """The whole lines of a file that may still be growing."""
-    return Path(path).read_text().split("\n")[:-1] if Path(path).exists() else []
-
-
-def rows(path):
-    return [json.loads(line) for line in lines(path)]
-
-
 def session_rows(folder):
     return [row for path in sorted(Path(folder).glob("reports/*.jsonl")) for row in rows(path)]
 
@@ -71,10 +62,3 @@ def session_rows(folder):
 def session_report(folder):
     (path,) = Path(folder).glob("reports/*.json")
     return json.loads(path.read_text())
-
-
-def wait_until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)

@@ -2,17 +2,11 @@
 
 import json
 
-from pytest_toolscore.traces.reading import read_trace
+from pytest_toolscore.traces.reading import Trace
 
 
-def write_lines(path, values):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(value) + "\n" for value in values))
-    return path
-
-
-def rows_in(text):
-    return [json.loads(line) for line in text.split("\n") if line]
+def read_trace(path, **options):
+    return Trace(path, **options).runs()
 
 
 def only_run(path, **options):

@@ -10,7 +10,8 @@ from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.spec.server import Server
 from pytest_toolscore.targets.commands import Finished, run_command
 from pytest_toolscore.targets.pipes import Tail
-from tests.support.servers import AWKWARD, is_running, wait_until
+from tests.support.processes import wait_until
+from tests.support.servers import AWKWARD, is_running
 
 pytestmark = pytest.mark.usefixtures("short_grace")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="escaped processes are found in /proc")

@@ -14,8 +14,8 @@ from pytest_toolscore.records import Call
 from pytest_toolscore.spec.faults import FaultKind
 from pytest_toolscore.targets.processes import free_port
 from tests.support.outside import npm_server
-from tests.support.processes import TOOLSCORE
-from tests.support.servers import AWKWARD, NOTES, wait_until
+from tests.support.processes import TOOLSCORE, wait_until
+from tests.support.servers import AWKWARD, NOTES
 
 KINDS = get_args(FaultKind)
 SECRET = "s3cr3t-value-91827364"

@@ -1,14 +1,8 @@
 import pytest
 
 from pytest_toolscore.files import limits
-from tests.support.traces import (
-    claude_call,
-    claude_says,
-    claude_user,
-    endings,
-    only_run,
-    write_lines,
-)
+from tests.support.jsonl import write_lines
+from tests.support.traces import claude_call, claude_says, claude_user, endings, only_run
 
 ASK, DONE = claude_user("Fix it."), claude_says("I fixed it.")
 EDIT = claude_call("e1", "Edit", {"file_path": "a.py"}, "updated", isSidechain=True)

@@ -4,15 +4,8 @@ import pytest
 import zstandard
 
 from pytest_toolscore import ToolscoreError
-from tests.support.traces import (
-    codex_call,
-    codex_event,
-    codex_item,
-    codex_turn,
-    endings,
-    only_run,
-    write_lines,
-)
+from tests.support.jsonl import write_lines
+from tests.support.traces import codex_call, codex_event, codex_item, codex_turn, endings, only_run
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.jsonl import rows_in, write_lines
 from tests.support.traces import (
     NOT_SAVED,
     SAVED,
@@ -13,8 +14,6 @@ from tests.support.traces import (
     codex_call,
     codex_turn,
     plain,
-    rows_in,
-    write_lines,
 )
 
 KEY = "sk-ant-" + "a1B2" * 8

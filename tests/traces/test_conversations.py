@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from pytest_toolscore.traces.reading import read_trace
-from tests.support.traces import endings, only_run, write_lines
+from tests.support.jsonl import write_lines
+from tests.support.traces import endings, only_run, read_trace
 
 ASK = {"role": "user", "content": "Save a note."}
 ANSWER = {"role": "assistant", "content": "Saved."}

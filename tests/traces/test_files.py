@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_toolscore import ToolscoreError
-from pytest_toolscore.traces.reading import read_trace
+from tests.support.jsonl import write_lines
 from tests.support.traces import (
     NOT_SAVED,
     SAVED,
@@ -23,7 +23,7 @@ from tests.support.traces import (
     endings,
     only_run,
     plain,
-    write_lines,
+    read_trace,
 )
 
 TWO = [plain(SAVED, id="é", labels={"x": 1}), plain(NOT_SAVED, id=2)]

@@ -5,7 +5,8 @@ import os
 import subprocess
 import sys
 
-from tests.support.traces import plain, rows_in, write_lines
+from tests.support.jsonl import rows_in, write_lines
+from tests.support.traces import plain
 
 EVALUATION = '''
 import json

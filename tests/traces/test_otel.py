@@ -8,8 +8,8 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 
 from pytest_toolscore import ToolscoreError
-from pytest_toolscore.traces.reading import read_trace
-from tests.support.traces import endings, only_run, write_lines
+from tests.support.jsonl import write_lines
+from tests.support.traces import endings, only_run, read_trace
 
 ASK = {"role": "user", "parts": [{"type": "text", "content": "Save a note."}]}
 SAVE = {"type": "tool_call", "id": "c1", "name": "save", "arguments": {"title": "milk"}}

@@ -5,8 +5,9 @@ from collections import Counter
 
 import pytest
 
+from tests.support.jsonl import rows_in
 from tests.support.outside import shared
-from tests.support.traces import endings, only_run, rows_in
+from tests.support.traces import endings, only_run
 
 TOOLS = "claude-2.1.358-tools/d52e5ced-b4b6-4046-9507-9018712d0abf"
 SUBAGENT = f"{TOOLS}/subagents/agent-a4bf3b619a57685cd.jsonl"
