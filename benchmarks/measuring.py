@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
@@ -79,12 +79,15 @@ def require(condition: bool, problem: str) -> None:
         sys.exit(2)
 
 
-def medians(contenders: Mapping[str, Callable[[], Cost]], rounds: int) -> dict[str, Cost]:
+def medians(
+    contenders: Mapping[str, Callable[[], Cost]], rounds: int, once: Collection[str] = ()
+) -> dict[str, Cost]:
     """Run the contenders in turn, so that a change in the machine's load meets them all."""
     costs: dict[str, list[Cost]] = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, run in contenders.items():
-            costs[name].append(run())
+            if not (name in once and costs[name]):
+                costs[name].append(run())
     return {
         name: Cost(*map(median, zip(*map(astuple, found), strict=True)))
         for name, found in costs.items()

@@ -35,7 +35,7 @@ from measuring import (
 
 HERE = Path(__file__).resolve().parent
 RUNS, STORED_RUNS, GROWTH = 200, 2000, (1000, 10_000)
-BARE, INSPECT = "bare loop", "Inspect AI, lean"
+BARE, INSPECT, RESCORE = "bare loop", "Inspect AI, lean", "`inspect score`"
 COMMAND, PYTEST = "`toolscore agent run`", "`pytest --toolscore`"
 
 
@@ -43,7 +43,7 @@ def busy(rounds: int | None) -> Iterator[Target]:
     """With a model that answers at once, all the time is the harness's own."""
     with job(RUNS) as it:
         contenders = {BARE: it.bare_loop, INSPECT: it.inspect, COMMAND: it.command}
-        costs = medians({**contenders, PYTEST: it.pytest}, rounds or 3)
+        costs = medians({**contenders, PYTEST: it.pytest}, rounds or 3, () if rounds else [INSPECT])
     print_costs(f"{RUNS} runs, latency 0", costs)
     bare, inspect = costs[BARE].seconds, costs[INSPECT].seconds
     for name in (COMMAND, PYTEST):
@@ -64,9 +64,11 @@ def waiting(rounds: int | None) -> Iterator[Target]:
 def regrade(rounds: int | None) -> Iterator[Target]:
     with job(20) as it:
         log, rows = _stored_log(it), _stored_rows(it)
-        ours = {"`toolscore regrade`": partial(_regrade, it, rows, STORED_RUNS)}
-        costs = medians({"`inspect score`": partial(_rescore, log)}, rounds or 1)
-        costs |= medians(ours, rounds or 3)
+        contenders = {
+            RESCORE: partial(_rescore, log),
+            "`toolscore regrade`": partial(_regrade, it, rows, STORED_RUNS),
+        }
+        costs = medians(contenders, rounds or 3, () if rounds else [RESCORE])
     print_costs(f"{STORED_RUNS:,} stored runs", costs)
     theirs, mine = costs.values()
     yield Target("`regrade`: times as fast as Inspect", theirs.seconds / mine.seconds, least=10)
