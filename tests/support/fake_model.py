@@ -2,9 +2,12 @@
 
 import asyncio
 import contextlib
+import inspect
 import json
 import time
 from dataclasses import dataclass, field
+
+from pytest_toolscore.plugin.background import Background
 
 HANG = "hang"
 DROP = "drop"
@@ -91,11 +94,24 @@ class FakeModel:
                 self.requests.append(request := await _read(reader))
                 answer = self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
                 answer = answer(request) if callable(answer) else answer
+                answer = await answer if inspect.isawaitable(answer) else answer
                 if answer == HANG:
                     await reader.read()
                 if answer in (HANG, DROP):
                     return
                 writer.write(_encoded(answer if isinstance(answer, Answer) else Answer(answer)))
+
+
+@contextlib.contextmanager
+def model_in_a_thread(answer):
+    """A `FakeModel` that also serves code which is not async, such as a pytest session."""
+    with contextlib.closing(Background()) as thread:
+        model = thread.run(FakeModel().__aenter__())
+        model.answers = [answer]
+        try:
+            yield model
+        finally:
+            thread.run(model.__aexit__())
 
 
 async def _read(reader):

@@ -1,9 +1,8 @@
-"""The fake model API as a persona's model, in a thread so that it also serves a pytest session."""
+"""The fake model API as a persona's model."""
 
 import contextlib
 
-from pytest_toolscore.plugin.background import Background
-from tests.support.fake_model import HANG, FakeModel, refusal, turn
+from tests.support.fake_model import HANG, model_in_a_thread, refusal, turn
 
 
 @contextlib.contextmanager
@@ -22,19 +21,14 @@ def puppet_model(reply):
             return turn(provider, calls=[("id", *said)])
         return said if said == HANG else turn(provider, said)
 
-    with contextlib.closing(Background()) as thread:
-        model = thread.run(FakeModel().__aenter__())
-        model.answers = [answer]
-        try:
-            yield {
-                "HARNESS_LLM": "anthropic",
-                "HARNESS_LLM_MODEL": "puppet",
-                "HARNESS_LLM_PRICE": "1,5",
-                "ANTHROPIC_BASE_URL": model.url,
-                "OPENAI_BASE_URL": f"{model.url}/v1",
-            }
-        finally:
-            thread.run(model.__aexit__())
+    with model_in_a_thread(answer) as model:
+        yield {
+            "HARNESS_LLM": "anthropic",
+            "HARNESS_LLM_MODEL": "puppet",
+            "HARNESS_LLM_PRICE": "1,5",
+            "ANTHROPIC_BASE_URL": model.url,
+            "OPENAI_BASE_URL": f"{model.url}/v1",
+        }
 
 
 def prompt_of(request):
