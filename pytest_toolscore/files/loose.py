@@ -9,7 +9,10 @@ from typing import Any
 Json = dict[str, Any]
 
 
-def mapping(value: Any) -> Json:
+def mapping(value: Any, *path: str) -> Json:
+    """The value, or the object at `path` within it; an empty object if it is anything else."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 

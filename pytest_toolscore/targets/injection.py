@@ -10,9 +10,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.files.loose import Json
 from pytest_toolscore.records import Call
 from pytest_toolscore.spec.faults import Fault
-from pytest_toolscore.targets.results import Json, text_of
+from pytest_toolscore.targets.results import text_of
 from pytest_toolscore.targets.schemas import emptiest
 
 _DELAY_SECONDS = 1.0

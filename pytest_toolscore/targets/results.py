@@ -11,8 +11,6 @@ from pytest_toolscore.files.hashing import sha256_of_text
 from pytest_toolscore.files.nesting import too_deep
 from pytest_toolscore.records.evidence import Call, Tool, bounded
 
-Json = dict[str, Any]
-
 
 def tool_from(listed: Mapping[str, Any], server: str | None = None) -> Tool:
     return Tool(

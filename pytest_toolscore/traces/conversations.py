@@ -47,7 +47,7 @@ class _Conversation:
     def take(self, value: Any) -> bool:
         """Add a message, a request or a response, unless it begins another conversation."""
         asked, response = _asked(value), _response(value)
-        request = mapping(mapping(value).get("request")) or mapping(value)
+        request = mapping(value, "request") or mapping(value)
         previous = request.get("previous_response_id") or response.get("previous_response_id")
         if asked is None:
             self.stored_history |= bool(previous and not self.asked and not self.replied)
@@ -96,7 +96,7 @@ def _asked(value: Any) -> list[Any] | None:
     """The messages of a request or a list; `None` for a lone message or response."""
     if isinstance(value, list):
         return value
-    request = mapping(mapping(value).get("request")) or mapping(value)
+    request = mapping(value, "request") or mapping(value)
     is_item = "role" in request or string(request.get("type")).endswith("_call")
     if is_item and "messages" not in request:
         return None
@@ -107,7 +107,7 @@ def _asked(value: Any) -> list[Any] | None:
 
 
 def _response(value: Any) -> Json:
-    return mapping(mapping(value).get("response")) or mapping(value)
+    return mapping(value, "response") or mapping(value)
 
 
 def _reply(value: Any) -> list[Any]:

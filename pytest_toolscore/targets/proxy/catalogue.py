@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 
+from pytest_toolscore.files.loose import Json, mapping
 from pytest_toolscore.records import ServerInfo
 from pytest_toolscore.targets.pipes import Sink
-from pytest_toolscore.targets.proxy.messages import VERSION_KEY, encoded, key_of, part
-from pytest_toolscore.targets.results import Json
+from pytest_toolscore.targets.proxy.messages import VERSION_KEY, encoded, key_of
 
 DESCRIBING_METHODS = ("initialize", "server/discover", "tools/list")
 
@@ -27,9 +27,9 @@ class Catalogue:
 
     def learn(self, params: Json, result: Json) -> None:
         if isinstance(tools := result.get("tools"), list):
-            self.tools |= {str(part(tool).get("name")): tool for tool in tools}
-        said = part(result, "serverInfo") or part(result, "_meta", _SERVER_KEY)
-        protocol = result.get("protocolVersion") or part(params, "_meta").get(VERSION_KEY)
+            self.tools |= {str(mapping(tool).get("name")): tool for tool in tools}
+        said = mapping(result, "serverInfo") or mapping(result, "_meta", _SERVER_KEY)
+        protocol = result.get("protocolVersion") or mapping(params, "_meta").get(VERSION_KEY)
         facts = {"name": said.get("name"), "version": said.get("version"), "protocol": protocol}
         info = ServerInfo(**{name: str(fact) for name, fact in facts.items() if fact is not None})
         if said and info != self._info:
@@ -62,5 +62,5 @@ class Catalogue:
         """Keep a reply to one of our own requests, which the client must not see."""
         if "method" in message or key_of(message.get("id")) not in self._own_requests:
             return False
-        self._own_requests.pop(key_of(message["id"]))(part(message, "result"))
+        self._own_requests.pop(key_of(message["id"]))(mapping(message, "result"))
         return True

@@ -6,16 +6,7 @@ import contextlib
 import json
 from typing import Any
 
-from pytest_toolscore.targets.results import Json
-
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
-
-
-def part(value: Any, *path: str) -> Json:
-    """The object at a path in a message that may be of any shape, or an empty one."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def parsed(line: bytes) -> Any:

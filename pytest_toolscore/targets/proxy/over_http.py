@@ -12,11 +12,11 @@ from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp_types import jsonrpc_message_adapter
 from pydantic import ValidationError
 
+from pytest_toolscore.files.loose import Json, mapping
 from pytest_toolscore.targets.launch import Launch
 from pytest_toolscore.targets.pipes import Sink
 from pytest_toolscore.targets.processes import ServerError
-from pytest_toolscore.targets.proxy.messages import VERSION_KEY, encoded, parsed, part
-from pytest_toolscore.targets.results import Json
+from pytest_toolscore.targets.proxy.messages import VERSION_KEY, encoded, parsed
 from pytest_toolscore.targets.transports import Http
 
 
@@ -45,7 +45,7 @@ class HttpUpstream:
             while line := await self._outbox.get():
                 data = parsed(line)
                 for message in data if isinstance(data, list) else [data]:
-                    await self._send(part(message), outgoing)
+                    await self._send(mapping(message), outgoing)
             group.cancel_scope.cancel()
         if self._failure:
             raise ServerError(f"the server {self._launch.describe()} {self._failure}")
@@ -72,7 +72,7 @@ class HttpUpstream:
             lost = "error" in message and getattr(item.metadata, "error_type", None)
             if lost:
                 self._on_lost(message.get("id"))
-            self._learn(part(message, "result"))
+            self._learn(mapping(message, "result"))
             self._to_relay(encoded(message))
             if lost and not self._reached:
                 self._fail("cannot be reached; check the url, and that the server is running")
@@ -86,13 +86,13 @@ class HttpUpstream:
         if "serverInfo" in result and isinstance(result.get("protocolVersion"), str):
             self._version = result["protocolVersion"]
         for tool in result["tools"] if isinstance(result.get("tools"), list) else ():
-            schema = part(tool, "inputSchema")
+            schema = mapping(tool, "inputSchema")
             if schema and inbound.find_invalid_x_mcp_header(schema) is None:
                 self._param_headers[str(tool.get("name"))] = inbound.x_mcp_header_map(schema)
 
     def _headers(self, message: Json) -> dict[str, str]:
-        method, params = message.get("method"), part(message, "params")
-        version = part(params, "_meta").get(VERSION_KEY)
+        method, params = message.get("method"), mapping(message, "params")
+        version = mapping(params, "_meta").get(VERSION_KEY)
         if not isinstance(version, str) or not isinstance(method, str):
             agreed = self._version if method != "initialize" else None
             return {inbound.MCP_PROTOCOL_VERSION_HEADER: agreed} if agreed else {}
@@ -101,5 +101,5 @@ class HttpUpstream:
             headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
             if method == "tools/call":
                 mirrored = self._param_headers.get(name, {})
-                headers |= inbound.mcp_param_headers(mirrored, part(params, "arguments"))
+                headers |= inbound.mcp_param_headers(mirrored, mapping(params, "arguments"))
         return headers

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from pytest_toolscore.files.hashing import sha256_of
+from pytest_toolscore.files.loose import Json, mapping
 from pytest_toolscore.records import Call
 from pytest_toolscore.targets.injection import Injection, Injector
 from pytest_toolscore.targets.pipes import Sink
 from pytest_toolscore.targets.proxy.catalogue import DESCRIBING_METHODS, Catalogue
-from pytest_toolscore.targets.proxy.messages import VERSION_KEY, encoded, key_of, parsed, part
+from pytest_toolscore.targets.proxy.messages import VERSION_KEY, encoded, key_of, parsed
 from pytest_toolscore.targets.proxy.record import Recorder
-from pytest_toolscore.targets.results import Json, answered, is_tool_result, unanswered
+from pytest_toolscore.targets.results import answered, is_tool_result, unanswered
 
 
 @dataclass
@@ -53,8 +54,8 @@ class Relay:
         if isinstance(data, list):
             # A batch is answered as one, so its calls are recorded and never broken.
             for message in data:
-                self._note_request(part(message), breakable=False)
-        elif (opened := self._note_request(part(data), breakable=True)) and opened.injection:
+                self._note_request(mapping(message), breakable=False)
+        elif (opened := self._note_request(mapping(data), breakable=True)) and opened.injection:
             self._inject(opened, opened.injection, data, line)
             return
         self._to_server(line)
@@ -63,10 +64,10 @@ class Relay:
         data = parsed(line)
         if isinstance(data, list):
             for message in data:
-                self._note_reply(part(message))
-        elif self._catalogue.takes(part(data)):
+                self._note_reply(mapping(message))
+        elif self._catalogue.takes(mapping(data)):
             return
-        elif changed := self._note_reply(part(data)):
+        elif changed := self._note_reply(mapping(data)):
             line = encoded(changed)
         self._to_client(line)
 
@@ -79,7 +80,7 @@ class Relay:
         """Return the call that the message starts, if it starts one."""
         method, params, key = (
             message.get("method"),
-            part(message, "params"),
+            mapping(message, "params"),
             key_of(message.get("id")),
         )
         if method == "notifications/cancelled":
@@ -95,7 +96,7 @@ class Relay:
         call = Call(
             tool=tool,
             args=params.get("arguments") or {},
-            annotations=part(self._catalogue.tools, tool, "annotations") or None,
+            annotations=mapping(self._catalogue.tools, tool, "annotations") or None,
         )
         opened = self._calls[key] = _OpenCall(call, None, time.perf_counter())
         resumes = "requestState" in params or "inputResponses" in params
@@ -124,13 +125,13 @@ class Relay:
         elif injection.seconds:
             asyncio.get_running_loop().call_later(injection.seconds, release)
         elif injection.needs_schema and injection.tool not in self._catalogue.tools:
-            self._catalogue.look_up(injection.tool, part(request, "params", "_meta"), release)
+            self._catalogue.look_up(injection.tool, mapping(request, "params", "_meta"), release)
         else:
             release()
 
     def _answer(self, request: Json, injection: Injection) -> None:
         reply = injection.stand_in(self._output_schema(injection.tool))
-        if "result" in reply and VERSION_KEY in part(request, "params", "_meta"):
+        if "result" in reply and VERSION_KEY in mapping(request, "params", "_meta"):
             reply["result"]["resultType"] = "complete"
         self.from_server(encoded({"jsonrpc": "2.0", "id": request["id"], **reply}))
 
@@ -139,14 +140,14 @@ class Relay:
         if "method" in message or "id" not in message:
             return None
         if request := self._requests.pop(key_of(message["id"]), None):
-            self._catalogue.learn(part(request, "params"), part(message, "result"))
+            self._catalogue.learn(mapping(request, "params"), mapping(message, "result"))
         if opened := self._calls.pop(key_of(message["id"]), None):
             return self._close_call(opened, message)
         return None
 
     def _close_call(self, opened: _OpenCall, reply: Json) -> Json | None:
         call, injection, changed = opened.call, opened.injection, None
-        if part(reply, "result").get("resultType") == "input_required":
+        if mapping(reply, "result").get("resultType") == "input_required":
             self._awaiting_input[opened.likeness] = opened
             return None
         if injection and injection.alters and is_tool_result(reply.get("result")):
@@ -160,4 +161,4 @@ class Relay:
         return changed
 
     def _output_schema(self, tool: str) -> Json:
-        return part(self._catalogue.tools, tool, "outputSchema")
+        return mapping(self._catalogue.tools, tool, "outputSchema")
