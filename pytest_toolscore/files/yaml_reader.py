@@ -26,6 +26,9 @@ Place = tuple[str | int, ...]
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _TOO_DEEP = f"nested deeper than {limits.NESTING} levels; flatten it"
+_PASTED = "replace the no-break space, which came with pasted text, by a plain one"
+_FALSE_SPACE = re.compile(r"[ -]*([\w$.-]+:)?\xa0")
+"""YAML takes a no-break space for a letter, so it neither indents nor ends a key."""
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _PLAIN_FLOAT = re.compile(r"-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9])|-?[0-9](\.[0-9]+)?[eE][-+]?[0-9]+")
@@ -97,6 +100,10 @@ def _syntax_error(source: str, text: str, error: yaml.MarkedYAMLError) -> Toolsc
         cure = f"nest no deeper than {limits.NESTING} levels"
     elif re.match(r" *\t", lines[at]):
         cure = "indent with spaces, not tabs"
+    elif lines[at].startswith("```"):
+        cure = "remove the ``` lines of Markdown"
+    elif pasted := [n for n in (at - 1, at) if n >= 0 and _FALSE_SPACE.match(lines[n])]:
+        at, cure = pasted[0], _PASTED
     else:
         cure = "check the indentation, and quote text that holds ': ' or starts with { [ * & or %"
     line = show(up_to_a_secret(lines[at].strip()[:1000]), 80)
@@ -158,7 +165,7 @@ class _Builder:
         if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
             raise self._error(event, f"the tag {show(event.tag)} is not supported; quote the value")
         if isinstance(event, yaml.ScalarEvent):
-            self._characters += len(event.value)
+            self._take_text(event)
             value = event.value if event.style or event.tag else scalar(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, (*place, n)) for n, item in enumerate(self._children())]
@@ -183,7 +190,7 @@ class _Builder:
                     f"the key {show(key.value)} is already on line {self.lines[inner]}; keep one",
                 )
             self.lines[inner] = _line(key)
-            self._characters += len(key.value)
+            self._take_text(key)
             value = self._value(next(self._events), inner)
             if key.value != "<<" or key.style:
                 own[key.value] = value
@@ -193,6 +200,11 @@ class _Builder:
                     raise self._error(key, "<< merges mappings only; give it an alias of one")
                 merged.update(other)
         return {**merged, **own}
+
+    def _take_text(self, event: Any) -> None:
+        self._characters += len(event.value)
+        if "\xa0" in event.value and not event.style and _FALSE_SPACE.match(event.value):
+            raise self._error(event, f"{_PASTED}, or quote the text")
 
     def _children(self) -> Iterator[Any]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):

@@ -74,6 +74,23 @@ def test_a_bad_document_is_refused_with_line_and_cure(text, message):
         parse_yaml(text, "f")
 
 
+@pytest.mark.parametrize(
+    "text", ["a:\n  b:\xa0 c", "a: 1\nb:\xa02\nc: 3", "a:\n\xa0\xa0b: 1", "a:\n  -\xa0b"]
+)
+def test_a_no_break_space_that_stands_for_a_space_is_named(text):
+    with pytest.raises(ToolscoreError, match=r"f:2: .*no-break space"):
+        parse_yaml(text, "f")
+
+
+def test_a_no_break_space_in_text_is_kept():
+    assert parse_yaml('a: 5\xa0kg\nb: "c:\xa0d"', "f").data == {"a": "5\xa0kg", "b": "c:\xa0d"}
+
+
+def test_a_markdown_fence_is_named():
+    with pytest.raises(ToolscoreError, match="remove the ``` lines"):
+        parse_yaml("```yaml\na: 1\n```", "f")
+
+
 @given(JSON, st.sampled_from([None, 2, "\t"]))
 def test_json_reads_as_itself(value, indent):
     assert parse_yaml(json.dumps(value, indent=indent), "f").data == value
