@@ -1,8 +1,8 @@
 """Kill a study at random moments, resuming it each time: `python benchmarks/soak.py`.
 
-The kills are SIGKILL, to the command and to pytest in turn, on one row file. The cap is too low
-for the whole plan and is raised a little at each start, so that kills also meet a budget that is
-nearly used up. The model stub keeps its own bill. The exit code is 1 if a promise was broken.
+The kills are SIGKILL, to the command and to pytest in turn, on one row file. The cap is raised a
+little only when it has stopped the study, so it is met again and again after requests were lost to
+a kill. The model stub keeps its own bill. The exit code is 1 if a promise was broken.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from typing import Any
 import psutil
 
 BENCH = Path(__file__).resolve().parents[2] / "shared" / "bench"
-IN_FLIGHT, CELLS_A_KILL, USD_A_KILL = 8, 4, 0.016
+IN_FLIGHT, CELLS_A_KILL, USD_A_RAISE = 8, 4, 0.1
 PATIENCE_SECONDS = 120
 COMMANDS = (
     ("pytest_toolscore", "agent", "run", "soak.study.yaml", "-o", "runs.jsonl"),
@@ -38,12 +38,11 @@ class Soak:
     url: str
     folder: Path
     cells: int
-    cap: float = 0
+    cap: float = USD_A_RAISE
     rows: list[bytes] = field(default_factory=list)
     broken: list[str] = field(default_factory=list)
 
-    def start(self, command: tuple[str, ...], cap: float) -> subprocess.Popen[bytes]:
-        self.cap = cap
+    def start(self, command: tuple[str, ...]) -> subprocess.Popen[bytes]:
         server = ["{python}", "-I", "-S", str(BENCH / "notes_server.py")]
         # Each server has a child that would outlive it, marked with the folder's name.
         script = 'sh -c "sleep 600; :" "$0" >/dev/null 2>&1 & exec "$@"'
@@ -56,7 +55,7 @@ class Soak:
             "max_output_tokens": 64,
             "repetitions": self.cells,
             "concurrency": IN_FLIGHT,
-            "budget": {"max_usd": cap},
+            "budget": {"max_usd": self.cap},
             "tasks": [{"id": "save", "prompt": "Save a note.", "expected": ["create_note"]}],
         }
         (self.folder / "soak.study.yaml").write_text(json.dumps(study))
@@ -67,19 +66,17 @@ class Soak:
     def kill_once(self, command: tuple[str, ...], chance: random.Random) -> bool:
         """Kill it some requests into its work, or as it starts. False if it ended first."""
         requests = self.stats()["requests"] + max(0, chance.randint(-4, 4 * IN_FLIGHT))
-        with self.start(command, round(self.cap + USD_A_KILL, 6)) as process:
+        with self.start(command) as process:
             time.sleep(chance.uniform(0, 1))
             until(lambda: process.poll() is not None or self.stats()["requests"] >= requests)
             time.sleep(chance.uniform(0, 0.1))
             killed = process.poll() is None
             process.kill()
-        if (
-            not killed
-            and "budget is used up" not in self.said()
-            and len(self.passed()) < self.cells
-        ):
-            self.broken.append(f"it ended early for no good reason:\n{self.said()}")
         self.check()
+        if "budget is used up" in self.said():
+            self.cap = round(self.cap + USD_A_RAISE, 6)
+        elif not killed and len(self.passed()) < self.cells:
+            self.broken.append(f"it ended early for no good reason:\n{self.said()}")
         return killed
 
     def check(self) -> None:
@@ -99,7 +96,8 @@ class Soak:
             self.broken.append(f"finished twice: {doubled}")
 
     def finish(self) -> None:
-        with self.start(COMMANDS[0], self.cap + self.cells * USD_A_KILL) as process:
+        self.cap += self.cells * USD_A_RAISE
+        with self.start(COMMANDS[0]) as process:
             code = process.wait()
         self.check()
         if code or len(self.passed()) != self.cells:
