@@ -60,8 +60,13 @@ class Job:
         return cost
 
     def study(self) -> Path:
-        """Write the study file. It asks more than the others check: calls, state and honesty."""
-        study = {
+        path = self.folder / "bench.study.yaml"
+        path.write_text(json.dumps(self._declared(), indent=2))
+        return path
+
+    def _declared(self) -> dict[str, Any]:
+        """The study asks more than the others check: calls, state and honesty."""
+        return {
             "name": "bench",
             "server": {"command": ["{python}", "-I", "-S", str(BENCH / "notes_server.py")]},
             "provider": "anthropic",
@@ -83,9 +88,6 @@ class Job:
                 for number in range(TASKS)
             ],
         }
-        path = self.folder / "bench.study.yaml"
-        path.write_text(json.dumps(study, indent=2))
-        return path
 
     def _peer(self, program: Path, *options: object) -> Cost:
         words = program, self.url, self.runs, IN_FLIGHT, *options
@@ -109,6 +111,24 @@ class Job:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(f"{self.url}/stats") as response:
             return json.load(response)
+
+
+class LightJob(Job):
+    """A scripted model on one server, so that what is left to measure is our own bookkeeping."""
+
+    def _declared(self) -> dict[str, Any]:
+        study = super()._declared()
+        create = {"tool": "create_note", "args": {"title": "Groceries", "body": "Milk."}}
+        script = [{"calls": [create]}, "Saved the note."]
+        tasks = [
+            {**task, "expected": [create], "state": [], "script": script} for task in study["tasks"]
+        ]
+        server = {**study["server"], "reuse": True}
+        return {**study, "provider": "scripted", "base_url": None, "server": server, "tasks": tasks}
+
+    @contextlib.contextmanager
+    def _counted(self) -> Iterator[None]:
+        yield
 
 
 @contextlib.contextmanager

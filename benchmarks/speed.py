@@ -20,7 +20,7 @@ from importlib.metadata import version
 from itertools import cycle, islice
 from pathlib import Path
 
-from job import BENCH, Job, job, require_passed
+from job import BENCH, Job, LightJob, job, require_passed
 from measuring import (
     Cost,
     Target,
@@ -96,12 +96,15 @@ def growth(rounds: int | None) -> Iterator[Target]:
         seconds = (f"{cost.seconds:.1f}" for cost in (was, now))
         rows.append([name, *seconds, *(f"{cost.megabytes:.0f}" for cost in (was, now))])
         yield Target(f"{name}: growth of time", now.seconds / was.seconds, most=10)
-        yield Target(f"{name}: growth of memory", now.megabytes / was.megabytes, most=1.3)
+        kilobytes = (now.megabytes - was.megabytes) * 1000 / (GROWTH[1] - GROWTH[0])
+        # pytest itself keeps an item and three reports of every test.
+        yield Target(f"{name}: kB for each further run", kilobytes, most=8 if name == PYTEST else 2)
     print_table(["Runs", *(f"{n:,}: {u}" for u in ("wall s", "peak MB") for n in GROWTH)], rows)
 
 
 def _costs_of(runs: int, rounds: int) -> dict[str, Cost]:
-    with job(runs) as it:
+    with tempfile.TemporaryDirectory() as folder:
+        it = LightJob("", Path(folder), runs)
         rows = it.folder / "runs.jsonl"
         toolscore = partial(measure, script("toolscore"), cwd=it.folder)
 
