@@ -9,8 +9,8 @@ from importlib import import_module
 
 from pytest_toolscore.providers.base import Provider
 
-_RARELY = 100
-"""Lesser collections between two full ones. It comes to about a thousand short runs."""
+_RARELY = 30
+"""Lesser collections between two full ones. Python has 10; at 100, garbage takes 30 MB."""
 
 
 def load_mcp() -> None:
