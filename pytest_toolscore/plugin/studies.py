@@ -11,6 +11,7 @@ import pytest
 from pytest_toolscore.errors import ToolscoreError
 from pytest_toolscore.plugin.hub import HUB, Hub
 from pytest_toolscore.plugin.items import PARTICIPANT, CellItem, Choice, StudyFile
+from pytest_toolscore.plugin.leaving import spare_last_collections
 from pytest_toolscore.plugin.library import library
 from pytest_toolscore.plugin.options import ini_folder
 from pytest_toolscore.plugin.participant import Participant
@@ -78,8 +79,9 @@ class Studies:
         return result
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_sessionfinish(self) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._participant.abort()
+        spare_last_collections(session)
 
 
 def _listed_studies(config: pytest.Config) -> list[Path]:
