@@ -40,8 +40,11 @@ def _modules_to_keep():
 
 
 @pytest.fixture
-def pytester(_modules_to_keep, pytester, request):
+def pytester(_modules_to_keep, pytester, request, monkeypatch):
     """pytester forgets what a test imported, but libraries such as numpy cannot load twice."""
+    # What an inner session prints must not depend on where the outer one runs.
+    for name in ("CI", "BUILD_NUMBER", "PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT"):
+        monkeypatch.delenv(name, raising=False)
     yield pytester
     homes = (sys.prefix, sys.base_prefix, str(request.config.rootpath / "pytest_toolscore"))
     for name, module in list(sys.modules.items()):
