@@ -33,6 +33,7 @@ class Studies:
     def __init__(self, config: pytest.Config) -> None:
         self._participant = config.stash[PARTICIPANT]
         self._listed = _listed_studies(config)
+        self._ended: pytest.Session | None = None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
@@ -81,7 +82,12 @@ class Studies:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._participant.abort()
-        spare_last_collections(session)
+        self._ended = session
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_unconfigure(self) -> None:
+        if self._ended:
+            spare_last_collections(self._ended)
 
 
 def _listed_studies(config: pytest.Config) -> list[Path]:
