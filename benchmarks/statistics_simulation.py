@@ -10,9 +10,10 @@ import math
 import random
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache
 from statistics import fmean
+
+from measuring import Target
 
 from pytest_toolscore import Run, compare
 from pytest_toolscore.spec.protocol import Protocol
@@ -26,22 +27,12 @@ Rates = Callable[[random.Random], tuple[float, float]]
 """Draws a task: the pass rates of arms a and b on it."""
 
 
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    value: float
-    low: float = -math.inf
-    high: float = math.inf
-
-    @property
-    def met(self) -> bool:
-        return self.low <= self.value <= self.high
-
-    def __str__(self) -> str:
-        target = ""
-        if self.low > -math.inf or self.high < math.inf:
-            target = f"{'ok' if self.met else 'MISSED'}: {max(self.low, 0):.3g} to {self.high:.3g}"
-        return f"{self.name:<72}{self.value:8.3f}  {target.replace('to inf', 'or more')}".rstrip()
+def line(figure: Target) -> str:
+    bounds = ""
+    if figure.least > -math.inf or figure.most < math.inf:
+        verdict = "ok" if figure.met else "MISSED"
+        bounds = f"{verdict}: {max(figure.least, 0):.3g} to {figure.most:.3g}"
+    return f"{figure.name:<72}{figure.value:8.3f}  {bounds.replace('to inf', 'or more')}".rstrip()
 
 
 def error(share: float, studies: int) -> float:
@@ -79,18 +70,18 @@ def fixed(a: float, b: float) -> Rates:
     return lambda _: (a, b)
 
 
-def by_task(rng: random.Random, studies: int) -> Iterator[Figure]:
+def by_task(rng: random.Random, studies: int) -> Iterator[Target]:
     found = [compare(study(rng, equal_arms, 20, 10)) for _ in range(studies)]
     pairs, arms = [c.differences[0] for c in found], [v for c in found for v in c.variants]
-    yield Figure("false winners, pooled", fmean(d.verdict != "indistinguishable" for d in pairs))
+    yield Target("false winners, pooled", fmean(d.verdict != "indistinguishable" for d in pairs))
     wrong = fmean(d.task_verdict != "indistinguishable" for d in pairs)
-    yield Figure("false winners, by task", wrong, high=ALPHA + error(ALPHA, studies))
-    yield Figure("coverage, pooled", fmean(v.interval[0] <= 0.5 <= v.interval[1] for v in arms))
+    yield Target("false winners, by task", wrong, most=ALPHA + error(ALPHA, studies))
+    yield Target("coverage, pooled", fmean(v.interval[0] <= 0.5 <= v.interval[1] for v in arms))
     covered = fmean(bool(i := v.task_interval) and i[0] <= 0.5 <= i[1] for v in arms)
-    yield Figure("coverage, by task", covered, low=0.93)
+    yield Target("coverage, by task", covered, least=0.93)
     pairs = [compare(study(rng, one_logit_apart, 20, 10)).differences[0] for _ in range(studies)]
-    yield Figure("power, pooled", fmean(d.verdict == "b_better" for d in pairs))
-    yield Figure("power, by task", fmean(d.task_verdict == "b_better" for d in pairs), low=0.75)
+    yield Target("power, pooled", fmean(d.verdict == "b_better" for d in pairs))
+    yield Target("power, by task", fmean(d.task_verdict == "b_better" for d in pairs), least=0.75)
 
 
 def sequential(rng: random.Random, rates: Rates, unit: str) -> tuple[str, int]:
@@ -110,16 +101,16 @@ def sequential(rng: random.Random, rates: Rates, unit: str) -> tuple[str, int]:
     return decide(protocol, made).decision, len(made) // 2
 
 
-def stopping(rng: random.Random, studies: int) -> Iterator[Figure]:
+def stopping(rng: random.Random, studies: int) -> Iterator[Target]:
     for unit, rates in (("run", fixed(0.5, 0.5)), ("task", equal_arms)):
         wrong = fmean(sequential(rng, rates, unit)[0] != "undecided" for _ in range(studies))
-        yield Figure(f"sequential, unit {unit}: false winners", wrong, high=ALPHA)
+        yield Target(f"sequential, unit {unit}: false winners", wrong, most=ALPHA)
     ends = [sequential(rng, fixed(0.5, 0.8), "run") for _ in range(studies)]
-    yield Figure("sequential, 50% against 80%: adopted", fmean(e[0] == "adopt" for e in ends), 0.9)
-    yield Figure("sequential, 50% against 80%: pairs of 200", fmean(e[1] for e in ends), high=100)
+    yield Target("sequential, 50% against 80%: adopted", fmean(e[0] == "adopt" for e in ends), 0.9)
+    yield Target("sequential, 50% against 80%: pairs of 200", fmean(e[1] for e in ends), most=100)
 
 
-def planned_power(rng: random.Random, studies: int) -> Iterator[Figure]:
+def planned_power(rng: random.Random, studies: int) -> Iterator[Target]:
     """Simulate the studies that `plan` asks for, in a world that fits its assumptions."""
 
     def passes(rate: float, runs: int) -> int:
@@ -143,7 +134,7 @@ def planned_power(rng: random.Random, studies: int) -> Iterator[Figure]:
             fisher((passes(old, n), n), (passes(old + gap, n), n)) < ALPHA for _ in range(studies)
         )
         name = f"power of a plan for {old:.0%} against {old + gap:.0%}"
-        yield Figure(f"{name}: {n} runs an arm", seen, low, high)
+        yield Target(f"{name}: {n} runs an arm", seen, low, high)
         seen = fmean(
             sign_flip(
                 passes(b, times) - passes(a, times)
@@ -152,7 +143,7 @@ def planned_power(rng: random.Random, studies: int) -> Iterator[Figure]:
             < ALPHA
             for _ in range(studies)
         )
-        yield Figure(f"{name}: {paired.tasks} tasks x {times}", seen, low, high)
+        yield Target(f"{name}: {paired.tasks} tasks x {times}", seen, low, high)
 
 
 def main() -> int:
@@ -163,7 +154,7 @@ def main() -> int:
     met = True
     for part in (by_task, stopping, planned_power):
         for figure in part(random.Random(args.seed), args.studies):
-            print(figure, flush=True)
+            print(line(figure), flush=True)
             met &= figure.met
     return 0 if met else 1
 
